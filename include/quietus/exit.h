@@ -1,0 +1,63 @@
+/* Leaving the process. Every call here works from any thread and needs no set-up. */
+#ifndef QUIETUS_EXIT_H
+#define QUIETUS_EXIT_H
+
+#include <quietus/base.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* On POSIX the first three all end in _exit. The last three fall back to QUIETUS_TERMINATE, with
+ * a line on stderr, when another thread could be holding something. */
+typedef enum quietus_strategy {
+  QUIETUS_TERMINATE = 0, /* TerminateProcess: no destructor runs */
+  QUIETUS_EXIT_PROCESS,  /* ExitProcess: DLL destructors run */
+  QUIETUS_CRT_EXIT,      /* the C runtime's _exit: DLL destructors run */
+  QUIETUS_JOIN           /* join the workers, then exit: atexit and all destructors run */
+} quietus_strategy;
+
+/* Stops the known threads, runs the hooks, flushes stdio and ends the process. The first caller
+ * does the work; later ones record their code and park. The first failure beats any success, and
+ * a process that could not deliver its output exits 1 instead of 0. */
+QUIETUS_API QUIETUS_NORETURN void quietus_exit(int code);
+QUIETUS_API QUIETUS_NORETURN void quietus_exit_with(quietus_strategy strategy, int code);
+
+/* Records a failure for the coming exit, and returns. A code of 0 records nothing. */
+QUIETUS_API void quietus_fail(int code);
+
+/* The strategy of quietus_exit: the CMake option QUIETUS_STRATEGY. */
+QUIETUS_API quietus_strategy quietus_default_strategy(void);
+/* The strategy's spelling in that option, or NULL for a value that is no strategy. */
+QUIETUS_API const char *quietus_strategy_name(quietus_strategy strategy);
+
+/* A field of zero means its default. Time spent waiting for a reader of output is not counted. */
+typedef struct quietus_options {
+  unsigned deadline_ms;    /* 3,000: each hook, the destructors, and tasks at a successful exit */
+  unsigned grace_ms;       /* 250: tasks at a failing exit, discardable work, a held stream */
+  unsigned must_finish_ms; /* 60,000: must-finish regions and tasks */
+} quietus_options;
+
+/* Replaces all the options. NULL restores the defaults. */
+QUIETUS_API void quietus_configure(const quietus_options *options);
+
+#define QUIETUS_MAX_HOOKS 64
+
+/* Returns 0 once its output is delivered; any other value becomes the exit's failure code. A hook
+ * takes no application lock, since a parked thread may hold it, and may run on any thread. */
+typedef int (*quietus_hook)(void *context);
+
+/* Hooks run once each, newest first, before stdio is flushed. The name is copied. */
+QUIETUS_API quietus_status quietus_add_hook(const char *name, quietus_hook hook, void *context);
+/* Removes the newest hook with this function and context, unless it has begun to run. */
+QUIETUS_API quietus_status quietus_remove_hook(quietus_hook hook, void *context);
+
+/* From a hook: true stops its deadline's clock while it hands output to something slow, and false
+ * starts it again. A plain blocking write needs neither call. */
+QUIETUS_API void quietus_hook_delivering(bool delivering);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

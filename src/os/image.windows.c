@@ -1,0 +1,98 @@
+#include "os/image.windows.h"
+
+#include <string.h>
+#include <winternl.h>
+
+enum { PEB_LOADER_LOCK_OFFSET = sizeof(void *) == 8 ? 0x110 : 0xa0 };
+
+static PEB *process_block(void) {
+  /* GCC 12 takes the segment-relative read in NtCurrentTeb for an access out of bounds. */
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic ignored "-Warray-bounds"
+#endif
+  return NtCurrentTeb()->ProcessEnvironmentBlock;
+}
+
+static void *at(HMODULE module, DWORD offset) { return (char *)module + offset; }
+
+static IMAGE_NT_HEADERS *headers(HMODULE module) {
+  return at(module, (DWORD)((IMAGE_DOS_HEADER *)module)->e_lfanew);
+}
+
+static IMAGE_DATA_DIRECTORY exports_of(HMODULE module) {
+  return headers(module)->OptionalHeader.DataDirectory[IMAGE_DIRECTORY_ENTRY_EXPORT];
+}
+
+HMODULE quietus__next_module(HMODULE previous) {
+  LIST_ENTRY *head = &process_block()->Ldr->InMemoryOrderModuleList;
+  bool passed = !previous;
+  for (LIST_ENTRY *link = head->Flink; link && link != head; link = link->Flink) {
+    HMODULE module = CONTAINING_RECORD(link, LDR_DATA_TABLE_ENTRY, InMemoryOrderLinks)->DllBase;
+    if (passed)
+      return module;
+    passed = module == previous;
+  }
+  return NULL;
+}
+
+static bool is_named(HMODULE module, const char *name) {
+  IMAGE_DATA_DIRECTORY directory = exports_of(module);
+  if (!directory.Size)
+    return false;
+  const IMAGE_EXPORT_DIRECTORY *exports = at(module, directory.VirtualAddress);
+  const char *own = at(module, exports->Name);
+  /* _stricmp reads the locale, which may allocate. */
+  for (; *name; name++, own++)
+    if ((*own | 0x20) != *name)
+      return false;
+  return !*own;
+}
+
+HMODULE quietus__find_module(const char *name) {
+  HMODULE module = quietus__next_module(NULL);
+  while (module && !is_named(module, name))
+    module = quietus__next_module(module);
+  return module;
+}
+
+quietus__function quietus__find_export(HMODULE module, const char *name) {
+  if (!module)
+    return NULL;
+  IMAGE_DATA_DIRECTORY directory = exports_of(module);
+  const IMAGE_EXPORT_DIRECTORY *exports = at(module, directory.VirtualAddress);
+  const DWORD *names = at(module, exports->AddressOfNames);
+  const WORD *ordinals = at(module, exports->AddressOfNameOrdinals);
+  const DWORD *functions = at(module, exports->AddressOfFunctions);
+  for (DWORD low = 0, high = exports->NumberOfNames; low < high;) {
+    DWORD middle = (low + high) / 2;
+    int order = strcmp(name, at(module, names[middle]));
+    if (order == 0) {
+      DWORD offset = functions[ordinals[middle]];
+      bool forwarded = offset - directory.VirtualAddress < directory.Size;
+      return forwarded ? NULL : (quietus__function)(ULONG_PTR)at(module, offset);
+    }
+    if (order < 0)
+      high = middle;
+    else
+      low = middle + 1;
+  }
+  return NULL;
+}
+
+void *quietus__find_section(HMODULE module, const char name[IMAGE_SIZEOF_SHORT_NAME]) {
+  IMAGE_NT_HEADERS *image = headers(module);
+  IMAGE_SECTION_HEADER *sections = IMAGE_FIRST_SECTION(image);
+  for (WORD i = 0; i < image->FileHeader.NumberOfSections; i++)
+    if (memcmp(sections[i].Name, name, IMAGE_SIZEOF_SHORT_NAME) == 0)
+      return at(module, sections[i].VirtualAddress);
+  return NULL;
+}
+
+bool quietus__module_contains(HMODULE module, const void *address) {
+  return (ULONG_PTR)address - (ULONG_PTR)module < headers(module)->OptionalHeader.SizeOfImage;
+}
+
+bool quietus__holding_loader_lock(void) {
+  const CRITICAL_SECTION *const *lock = (void *)((char *)process_block() + PEB_LOADER_LOCK_OFFSET);
+  return *lock && (ULONG_PTR)(*lock)->OwningThread == GetCurrentThreadId();
+}

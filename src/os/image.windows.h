@@ -1,0 +1,21 @@
+/* The loaded modules, read in place. GetModuleHandle and GetProcAddress take the loader lock,
+ * which a stuck thread may hold. */
+#ifndef QUIETUS_OS_IMAGE_WINDOWS_H
+#define QUIETUS_OS_IMAGE_WINDOWS_H
+
+#include <stdbool.h>
+#include <windows.h>
+
+typedef void (*quietus__function)(void);
+
+/* The modules in turn, from NULL to NULL. */
+HMODULE quietus__next_module(HMODULE previous);
+/* The lower-case name that a DLL gives itself. NULL if it is not loaded. */
+HMODULE quietus__find_module(const char *name);
+/* NULL when the module is NULL, lacks the export or forwards it. */
+quietus__function quietus__find_export(HMODULE module, const char *name);
+void *quietus__find_section(HMODULE module, const char name[IMAGE_SIZEOF_SHORT_NAME]);
+bool quietus__module_contains(HMODULE module, const void *address);
+bool quietus__holding_loader_lock(void);
+
+#endif

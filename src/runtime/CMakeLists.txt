@@ -1,0 +1,34 @@
+set(os_sources census clock module process self streams wakeup watchdog)
+list(TRANSFORM os_sources REPLACE "(.+)" "../os/\\1.${quietus_os}.c")
+add_library(quietus ${os_sources} ../os/thread.${QUIETUS_THREADS}.c
+  flush.c hooks.c joining.c message.c names.c parking.c pause.c registry.c sequence.c state.c
+  step.c stopping.c waiting.c pool/group.c pool/job.c pool/parallel_for.c pool/pool.c)
+add_library(quietus::quietus ALIAS quietus)
+
+set(constant_terminate QUIETUS_TERMINATE)
+set(constant_exit_process QUIETUS_EXIT_PROCESS)
+set(constant__exit QUIETUS_CRT_EXIT)
+set(constant_join QUIETUS_JOIN)
+target_compile_definitions(quietus PRIVATE QUIETUS_BUILDING
+  QUIETUS_DEFAULT_STRATEGY=${constant_${QUIETUS_STRATEGY}})
+target_include_directories(quietus PRIVATE .. PUBLIC
+  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+  "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+set_target_properties(quietus PROPERTIES VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR})
+
+if(BUILD_SHARED_LIBS)
+  target_compile_definitions(quietus PUBLIC QUIETUS_SHARED)
+endif()
+if(QUIETUS_THREADS STREQUAL "pthread")
+  target_link_libraries(quietus PRIVATE -pthread)
+endif()
+if(WIN32)
+  target_sources(quietus PRIVATE ../os/image.windows.c)
+elseif(BUILD_SHARED_LIBS)
+  target_link_options(quietus PRIVATE LINKER:-z,nodelete)
+else()
+  # Lets a plug-in's static copy find the executable's, and keeps either from being unloaded.
+  target_link_options(quietus INTERFACE LINKER:--export-dynamic-symbol=quietus__anchor
+    LINKER:-z,nodelete)
+endif()

@@ -1,0 +1,162 @@
+/* The workers, from start to join. */
+#include "os/clock.h"
+#include "runtime/parking.h"
+#include "runtime/pool/job.h"
+#include "runtime/registry.h"
+
+#include <stdlib.h>
+
+static const quietus__pool_calls pool_calls = {quietus__run_owed_task, quietus__abandon_frames};
+
+static bool has_jobs(void *pool) {
+  return atomic_load_explicit(&((quietus_pool *)pool)->has_jobs, memory_order_relaxed);
+}
+
+static bool is_wanted(void *argument) {
+  quietus__worker *worker = argument;
+  return !atomic_load(&worker->asleep) || atomic_load(&worker->thread->dismissed);
+}
+
+static void help_or_sleep(quietus__worker *worker) {
+  quietus_pool *pool = worker->pool;
+  quietus__thread *self = worker->thread;
+  quietus__acquire(&pool->lock);
+  quietus__job *job = pool->jobs;
+  if (job) {
+    atomic_fetch_add(&job->attached, 1);
+  } else {
+    worker->next_sleeper = pool->sleepers;
+    pool->sleepers = worker;
+    atomic_store(&worker->asleep, true);
+  }
+  quietus__release_and_wake(pool);
+  if (job) {
+    atomic_store_explicit(&self->may_end, false, memory_order_relaxed);
+    job->help(job, self);
+    atomic_store_explicit(&self->may_end, true, memory_order_relaxed);
+    quietus__detach(pool, job);
+  }
+  while (!is_wanted(worker))
+    quietus__doze(pool->state, self, is_wanted, worker);
+}
+
+static void work(void *argument) {
+  quietus__worker *worker = argument;
+  quietus__state *state = worker->pool->state;
+  quietus__thread *self = worker->thread;
+  /* A worker that cannot find its slot again leaves the work to the others. */
+  bool usable = quietus__occupy_slot(state, self);
+  atomic_store(&self->may_end, true);
+  atomic_store(&worker->asleep, !usable);
+  while (!is_wanted(worker))
+    quietus__doze(state, self, is_wanted, worker);
+  for (;;) {
+    quietus__park_if_stopped(state, self);
+    if (atomic_load(&self->dismissed))
+      break;
+    help_or_sleep(worker);
+    quietus__spin_until(state, has_jobs, worker->pool);
+  }
+  /* The joiner vacates the slot. */
+  quietus__local_set(&state->self, NULL);
+}
+
+static void join_workers(quietus_pool *pool) {
+  for (unsigned i = 0; i < pool->worker_count; i++) {
+    quietus__worker *worker = &pool->workers[i];
+    /* An exit that has begun meanwhile may have claimed the join. */
+    worker->is_ours_to_join = !atomic_exchange(&worker->thread->dismissed, true);
+    quietus__rouse(worker->thread);
+  }
+  for (unsigned i = 0; i < pool->worker_count; i++) {
+    quietus__worker *worker = &pool->workers[i];
+    if (!worker->is_ours_to_join)
+      quietus__park_forever(pool->state, QUIETUS__DETAINED);
+    quietus__os_thread_join(&worker->thread->os);
+    quietus__vacate_slot(pool->state, worker->thread);
+  }
+}
+
+static quietus_status start_worker(quietus_pool *pool, const quietus_pool_options *options) {
+  quietus__worker *worker = &pool->workers[pool->worker_count];
+  worker->pool = pool;
+  quietus_status status =
+      quietus__claim_slot(pool->state, options->name ? options->name : "worker", &worker->thread);
+  if (status != QUIETUS_OK)
+    return status;
+  worker->thread->os = (quietus__os_thread){.main = work, .argument = worker};
+  if (!quietus__os_thread_start(&worker->thread->os, options->stack_size)) {
+    quietus__vacate_slot(pool->state, worker->thread);
+    return QUIETUS_NO_RESOURCES;
+  }
+  pool->worker_count++;
+  return QUIETUS_OK;
+}
+
+quietus_status quietus_pool_create(quietus_pool **created, const quietus_pool_options *options) {
+  if (!created)
+    return QUIETUS_INVALID_ARGUMENT;
+  *created = NULL;
+  quietus_pool_options chosen = options ? *options : (quietus_pool_options){0};
+  if (chosen.threads > QUIETUS_MAX_POOL_THREADS)
+    return QUIETUS_LIMIT_REACHED;
+  if (!chosen.threads)
+    chosen.threads = quietus__processor_count();
+  if (chosen.threads > QUIETUS_MAX_POOL_THREADS)
+    chosen.threads = QUIETUS_MAX_POOL_THREADS;
+
+  quietus__state *state = quietus__process();
+  quietus__thread *self;
+  quietus_status status = quietus__enrol(state, &self);
+  if (status != QUIETUS_OK)
+    return status;
+  quietus_pool *pool = calloc(1, sizeof *pool + chosen.threads * sizeof *pool->workers);
+  if (!pool)
+    return QUIETUS_NO_RESOURCES;
+  pool->state = state;
+  atomic_store(&state->pool_calls, &pool_calls);
+  while (status == QUIETUS_OK && pool->worker_count < chosen.threads - 1)
+    status = start_worker(pool, &chosen);
+  if (status != QUIETUS_OK) {
+    join_workers(pool);
+    free(pool);
+    return status;
+  }
+  quietus__acquire(&state->pools_lock);
+  pool->next = state->pools;
+  state->pools = pool;
+  quietus__release(&state->pools_lock);
+  *created = pool;
+  return QUIETUS_OK;
+}
+
+/* False in a forked child, which has the pool but not its workers. */
+static bool unlist_pool(quietus_pool *pool) {
+  quietus__state *state = pool->state;
+  quietus__acquire(&state->pools_lock);
+  quietus_pool **link = &state->pools;
+  while (*link && *link != pool)
+    link = &(*link)->next;
+  bool listed = *link != NULL;
+  if (listed)
+    *link = pool->next;
+  quietus__release(&state->pools_lock);
+  return listed;
+}
+
+void quietus_pool_destroy(quietus_pool *pool) {
+  quietus_safe_point();
+  if (!pool || atomic_load(&pool->state->exiting))
+    return;
+  if (unlist_pool(pool)) {
+    join_workers(pool);
+    /* An exit that ran one of the pool's tasks may still be letting go of the lock. */
+    quietus__acquire(&pool->lock);
+  }
+  free(pool);
+  quietus_safe_point();
+}
+
+unsigned quietus_pool_threads(const quietus_pool *pool) {
+  return pool ? pool->worker_count + 1 : 0;
+}
