@@ -11,6 +11,8 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR}>")
 endif()
 
+set(quietus_helper_dir "${CMAKE_INSTALL_LIBEXECDIR}/quietus")
+
 add_subdirectory(src/runtime)
 if(QUIETUS_BUILD_TOOLS)
   add_subdirectory(src/probe)

@@ -28,7 +28,7 @@ logged() {
   status=$?
   set -e
   ((status)) || return 0
-  tail -n 40 "$log" >&2
+  grep -v "^\[[0-9]*/[0-9]*\] " "$log" | tail -n 40 >&2
   say "failed; the whole log is $log"
   return "$status"
 }

@@ -13,6 +13,14 @@ typedef bool (*quietus__thread_test)(quietus__thread_id id);
 quietus__thread_id quietus__find_thread(quietus__thread_test test);
 quietus__thread_id quietus__main_thread(void);
 
+static inline bool quietus__is_another_thread(quietus__thread_id id) {
+  return id != quietus__self_id();
+}
+
+static inline bool quietus__has_other_threads(void) {
+  return quietus__find_thread(quietus__is_another_thread) != 0;
+}
+
 /* Inside a system call that writes. */
 bool quietus__thread_is_writing(quietus__thread_id id);
 /* False when ending the process now could catch the thread on its way into a wait, still holding

@@ -19,6 +19,8 @@ typedef struct quietus__stream {
 /* At load: gets out of the way whatever the C runtime would allocate on first use. */
 void quietus__streams_open(void);
 
+/* Before a walk: finds the C runtimes that are loaded now. */
+void quietus__streams_refresh(void);
 /* Keeps other threads from closing streams meanwhile. May block. */
 void quietus__streams_lock_list(void);
 void quietus__streams_unlock_list(void);

@@ -35,6 +35,8 @@ static FILE *next_file(quietus__stream *stream) {
 
 void quietus__streams_open(void) {}
 
+void quietus__streams_refresh(void) {}
+
 bool quietus__stream_next(quietus__stream *stream) {
   do
     stream->file = next_file(stream);

@@ -53,8 +53,9 @@ static bool bind_export(void *field, HMODULE module, const char *name) {
 
 static void add_runtime(runtime found) {
   for (unsigned i = 0; i < runtime_count; i++)
-    if (found.table ? found.table == runtimes[i].table
-                    : !runtimes[i].table && found.standard_stream(1) == runtimes[i].standard_stream(1))
+    if (found.table
+            ? found.table == runtimes[i].table
+            : !runtimes[i].table && found.standard_stream(1) == runtimes[i].standard_stream(1))
       return;
   if (runtime_count < MAX_RUNTIMES)
     runtimes[runtime_count++] = found;
@@ -78,7 +79,8 @@ static void add_classic(HMODULE module) {
     add_runtime(found);
 }
 
-static void find_runtimes(void) {
+void quietus__streams_refresh(void) {
+  runtime_count = 0;
 #ifdef _MSC_VER
   /* Under /MT ours is in no DLL. */
   add_runtime((runtime){fflush, _get_osfhandle, NULL, NULL, NULL, NULL, __acrt_iob_func, _lock_file,
@@ -125,14 +127,12 @@ static bool select_stream(quietus__stream *stream) {
   return true;
 }
 
-static bool is_another_thread(quietus__thread_id id) { return id != quietus__self_id(); }
-
 /* Wine makes each stream's lock on first use, from the heap. */
 void quietus__streams_open(void) {
   /* A DLL that is loaded late must not wait for a stream under the loader lock. */
-  if (quietus__holding_loader_lock() && quietus__find_thread(is_another_thread))
+  if (quietus__holding_loader_lock() && quietus__has_other_threads())
     return;
-  find_runtimes();
+  quietus__streams_refresh();
   for (unsigned i = 0; i < runtime_count; i++)
     for (unsigned slot = 1; slot < STANDARD_STREAMS; slot++) {
       quietus__stream stream = {.position = i * MSVCRT_STREAMS + slot + 1};
@@ -142,11 +142,8 @@ void quietus__streams_open(void) {
     }
 }
 
-/* The tables never move, so there is nothing to lock, but DLLs may have come and gone. */
-void quietus__streams_lock_list(void) {
-  runtime_count = 0;
-  find_runtimes();
-}
+/* The tables never move. */
+void quietus__streams_lock_list(void) {}
 
 void quietus__streams_unlock_list(void) {}
 

@@ -118,6 +118,7 @@ void quietus__flush_streams(quietus__state *state) {
   if (pass == LIST) {
     quietus__trace("flush");
     pass = FILES;
+    quietus__streams_refresh();
     lock_list(state);
   }
   for (; pass <= PIPES; pass++, stream = (quietus__stream){0})

@@ -66,8 +66,8 @@ void quietus__join_workers(quietus__state *state) {
   unsigned count = atomic_load(&state->thread_count);
   for (unsigned i = 0; i < count; i++) {
     quietus__thread *thread = &state->threads[i];
-    ending[i] = atomic_load(&thread->activity) == QUIETUS__PARKED && atomic_load(&thread->may_end) &&
-                !atomic_exchange(&thread->dismissed, true);
+    ending[i] = atomic_load(&thread->activity) == QUIETUS__PARKED &&
+                atomic_load(&thread->may_end) && !atomic_exchange(&thread->dismissed, true);
     if (ending[i])
       quietus__rouse(thread);
   }

@@ -78,12 +78,15 @@ void quietus__proceed(void) {
   }
   if (phase == DESTRUCTORS && strategy == QUIETUS_JOIN)
     run_destructors(state);
-  /* A join that gets here has given up on exit(), and so has any exit that was sealed before. */
-  if (strategy == QUIETUS_JOIN || phase == SEALED)
+  /* These have said already why they are falling back. */
+  if (phase == SEALED || (strategy == QUIETUS_JOIN && phase != FLUSH))
     strategy = QUIETUS_TERMINATE;
   phase = FLUSH;
   quietus__flush_streams(state);
   check_threads(state);
+  /* A join that gets here has left exit() behind, and may not call it twice. */
+  if (strategy == QUIETUS_JOIN)
+    strategy = QUIETUS_TERMINATE;
   int code = seal(state);
   announce(code);
   watch_last_call(state);

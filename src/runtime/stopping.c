@@ -130,7 +130,8 @@ static bool is_unsafe(quietus__thread_id id) {
   if (!thread || atomic_load(&thread->regions) || quietus__is_to_be_joined(state, thread))
     return true;
   /* Asked before the activity is read, because the thread may wake and park meanwhile. */
-  bool settled = atomic_load(&thread->activity) == QUIETUS__BLOCKED && quietus__thread_is_settled(id);
+  bool settled =
+      atomic_load(&thread->activity) == QUIETUS__BLOCKED && quietus__thread_is_settled(id);
   return !settled && atomic_load(&thread->activity) != QUIETUS__PARKED;
 }
 

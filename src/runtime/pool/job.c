@@ -63,7 +63,8 @@ bool quietus__enter_frame(quietus__state *state, quietus__thread *self, quietus_
                             .in_region = options->flags == QUIETUS_MUST_FINISH};
   self->frame = frame;
   atomic_store_explicit(&self->task, options->name, memory_order_release);
-  /* Sequentially consistent: either an exit sees this, or the caller's next look at the stop does. */
+  /* Sequentially consistent: either an exit sees this, or the caller's next look at the stop does.
+   */
   if (options->flags != QUIETUS_DISCARDABLE)
     atomic_store(&self->work, QUIETUS__NEEDED_WORK);
   else if (frame->outer_work == QUIETUS__OUR_CODE)

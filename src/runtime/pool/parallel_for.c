@@ -2,7 +2,8 @@
 #include "runtime/pool/job.h"
 #include "runtime/registry.h"
 
-/* Chunks shrink as the range does, which evens out skewed items. The cap keeps safe points close. */
+/* Chunks shrink as the range does, which evens out skewed items. The cap keeps safe points close.
+ */
 enum { CHUNKS_PER_THREAD = 4, LARGEST_CHUNK = 4096 };
 
 typedef struct loop {

@@ -1,0 +1,86 @@
+function(quietus_find_library name header package)
+  find_path(${name}_include ${header})
+  find_library(${name}_library NAMES ${name} lib${name} ${name}_static ${name}_a)
+  if(NOT ${name}_include OR (NOT ${name}_library AND NOT ARGN STREQUAL "HEADER_ONLY"))
+    message(FATAL_ERROR "The quietus command needs ${name} (Debian: ${package}). Run ci/setup, or "
+      "build the library alone with -DQUIETUS_BUILD_TOOLS=OFF -DBUILD_TESTING=OFF.")
+  endif()
+  add_library(quietus-needs-${name} INTERFACE)
+  target_include_directories(quietus-needs-${name} SYSTEM INTERFACE "${${name}_include}")
+  if(NOT ARGN STREQUAL "HEADER_ONLY")
+    target_link_libraries(quietus-needs-${name} INTERFACE "${${name}_library}")
+  endif()
+endfunction()
+
+quietus_find_library(jansson jansson.h libjansson-dev)
+quietus_find_library(utf8proc utf8proc.h libutf8proc-dev)
+quietus_find_library(xxhash xxhash.h libxxhash-dev HEADER_ONLY)
+quietus_find_library(uv uv.h libuv1-dev)
+
+# What a runner needs. It stays clear of libuv, whose Windows imports slow every start under Wine.
+add_library(quietus-cycle STATIC
+  capture/capture.${quietus_os}.c capture/phase.c capture/tasks.c
+  cycle/channel.c cycle/channel.${quietus_os}.c cycle/cycle.c cycle/observe.c cycle/output.c
+  cycle/pairing.c cycle/record.c cycle/spawn.${quietus_os}.c cycle/tree.${quietus_os}.c cycle/watch.c
+  image/elf.${quietus_os}.c image/pe.c
+  support/json.c support/memory.c support/open.${quietus_os}.c support/quoting.c support/text.c
+  ../os/clock.${quietus_os}.c)
+target_include_directories(quietus-cycle PUBLIC . .. "${PROJECT_SOURCE_DIR}/include")
+target_compile_definitions(quietus-cycle PUBLIC XXH_INLINE_ALL)
+target_link_libraries(quietus-cycle PUBLIC quietus-needs-jansson quietus-needs-utf8proc
+  quietus-needs-xxhash)
+
+add_library(quietus-harness STATIC
+  commands/cycles.c commands/help.c commands/report.c commands/run.c commands/stacks.c
+  group/diagnose.c group/findings.c group/frames.c group/group.c group/save.c
+  host/platform.c host/progress.c host/runner.c host/schedule.c host/series.c
+  host/wine.${quietus_os}.c host/wine_watch.c image/file.c
+  options/command_line.c options/settings.c options/suite.c options/suppressions.c
+  plan/plan.c plan/program.c
+  report/details.c report/html.c report/junit.c report/markdown.c report/matrix.c report/results.c
+  report/statistics.c report/text.c report/words.c
+  support/child.c support/files.c symbolise/symbolise.c verdict/verdict.c)
+file(RELATIVE_PATH helpers_from_command "/${CMAKE_INSTALL_BINDIR}" "/${quietus_helper_dir}")
+target_compile_definitions(quietus-harness PUBLIC QUIETUS_VERSION="${PROJECT_VERSION}"
+  PRIVATE HELPERS_FROM_COMMAND="${helpers_from_command}")
+target_link_libraries(quietus-harness PUBLIC quietus-cycle quietus-needs-uv)
+
+if(WIN32)
+  target_sources(quietus-cycle PRIVATE capture/modules.windows.c support/wide.windows.c
+    ../os/image.windows.c ../probe/handles.windows.c ../probe/inject.windows.c)
+  target_link_libraries(quietus-cycle PUBLIC dbghelp)
+  target_link_libraries(quietus-needs-uv INTERFACE psapi user32 advapi32 iphlpapi userenv ws2_32)
+  if(NOT utf8proc_library MATCHES "\\.dll\\.a$")
+    target_compile_definitions(quietus-needs-utf8proc INTERFACE UTF8PROC_STATIC)
+  endif()
+else()
+  quietus_find_library(dw elfutils/libdwfl.h libdw-dev)
+  quietus_find_library(elf gelf.h libdw-dev)
+  target_sources(quietus-cycle PRIVATE capture/proc.posix.c)
+  target_link_libraries(quietus-cycle PUBLIC quietus-needs-dw quietus-needs-elf m)
+endif()
+
+add_executable(quietus-runner cycle/runner.c support/entry.${quietus_os}.c)
+target_link_libraries(quietus-runner PRIVATE quietus-cycle)
+set_target_properties(quietus-runner PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}/${quietus_helper_dir}>")
+
+add_executable(quietus-command main.c support/entry.${quietus_os}.c)
+add_executable(quietus::command ALIAS quietus-command)
+target_link_libraries(quietus-command PRIVATE quietus-harness)
+set_target_properties(quietus-command PROPERTIES OUTPUT_NAME quietus EXPORT_NAME command
+  PDB_NAME quietus-command RUNTIME_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR}>")
+add_dependencies(quietus-command quietus-runner quietus-probe)
+
+if(MINGW)
+  target_compile_definitions(quietus-cycle PUBLIC __USE_MINGW_ANSI_STDIO=1)
+  target_link_options(quietus-runner PRIVATE -municode -static)
+  target_link_options(quietus-command PRIVATE -municode -static)
+endif()
+if(NOT CMAKE_CROSSCOMPILING)
+  add_custom_command(TARGET quietus-command POST_BUILD BYPRODUCTS "${PROJECT_BINARY_DIR}/quietus.1"
+    COMMAND quietus-command --manual > "${PROJECT_BINARY_DIR}/quietus.1")
+endif()
+if(NOT WIN32)
+  include("${PROJECT_SOURCE_DIR}/cmake/windows-side.cmake")
+endif()

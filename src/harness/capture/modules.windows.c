@@ -1,0 +1,222 @@
+#include "capture/modules.windows.h"
+
+#include "image/pe.h"
+#include "probe/log.h"
+#include "support/text.h"
+
+#include <psapi.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+  MOST_MODULES = 1024,
+  PAGE = 4096,
+  CACHED_PAGES = 64,
+  LONGEST_LEAF = 32,
+  LONGEST_PATH = 2048
+};
+
+typedef struct function_entry {
+  uint32_t begin, end, unwind;
+} function_entry;
+
+/* Shared by every process that has this build loaded, and never freed. */
+typedef struct known_image {
+  struct known_image *next;
+  char *path, *build_id;
+  uint32_t size, anchor;
+  pe_export *exports;
+  size_t export_count;
+  function_entry *functions;
+  size_t function_count;
+} known_image;
+
+typedef struct loaded_module {
+  uint64_t base;
+  const known_image *image;
+} loaded_module;
+
+/* Under Wine every read of another process is a round trip through ptrace. */
+typedef struct page_cache {
+  uint64_t addresses[CACHED_PAGES];
+  unsigned char pages[CACHED_PAGES][PAGE];
+} page_cache;
+
+struct address_space {
+  HANDLE process;
+  page_cache *cache;
+  size_t module_count;
+  loaded_module modules[MOST_MODULES];
+};
+
+static known_image *known_images;
+
+static bool read_directly(const address_space *space, uint64_t address, void *bytes, size_t size) {
+  return ReadProcessMemory(space->process, (void *)(uintptr_t)address, bytes, size, NULL);
+}
+
+bool read_memory(const address_space *space, uint64_t address, void *bytes, size_t size) {
+  if (size > PAGE)
+    return read_directly(space, address, bytes, size);
+  for (char *into = bytes; size;) {
+    size_t inside = (size_t)(address % PAGE), place = (size_t)(address / PAGE % CACHED_PAGES);
+    size_t part = size < PAGE - inside ? size : PAGE - inside;
+    /* Plus one, so that zero stands for an empty place. */
+    if (space->cache->addresses[place] != address - inside + 1) {
+      space->cache->addresses[place] = 0;
+      if (!read_directly(space, address - inside, space->cache->pages[place], PAGE))
+        return false;
+      space->cache->addresses[place] = address - inside + 1;
+    }
+    memcpy(into, space->cache->pages[place] + inside, part);
+    into += part;
+    address += part;
+    size -= part;
+  }
+  return true;
+}
+
+void forget_memory(address_space *space) {
+  memset(space->cache->addresses, 0, sizeof space->cache->addresses);
+}
+
+typedef struct remote_image {
+  const address_space *space;
+  uint64_t base;
+} remote_image;
+
+static bool read_image(void *source, uint64_t offset, void *bytes, size_t size) {
+  const remote_image *image = source;
+  return read_memory(image->space, image->base + offset, bytes, size);
+}
+
+static const known_image *learn_image(const address_space *space, HMODULE module) {
+  remote_image source = {space, (uintptr_t)module};
+  pe_image image;
+  if (!pe_open(&image, read_image, &source, true))
+    return NULL;
+  char *build_id = pe_build_id(&image);
+  wchar_t wide_path[LONGEST_PATH] = {0};
+  GetModuleFileNameExW(space->process, module, wide_path, LONGEST_PATH - 1);
+  char *path = narrow(wide_path);
+  for (const known_image *known = known_images; known; known = known->next)
+    if (strcmp(known->build_id, build_id) == 0 && strcmp(known->path, path) == 0) {
+      free(build_id);
+      free(path);
+      return known;
+    }
+  known_image *known = allocate(sizeof *known);
+  *known = (known_image){.next = known_images,
+                         .path = path,
+                         .build_id = build_id,
+                         .size = image.image_size,
+                         .anchor = pe_find_section(&image, ".quietus")};
+  known->exports = pe_exports(&image, &known->export_count);
+  uint32_t address, size = 0;
+  if (image.machine == PE_MACHINE_X64)
+    known->functions = pe_read_directory(&image, PE_FUNCTIONS, &address, &size);
+  known->function_count = size / sizeof *known->functions;
+  return known_images = known;
+}
+
+address_space *open_address_space(HANDLE process) {
+  address_space *space = allocate(sizeof *space);
+  space->process = process;
+  space->cache = allocate(sizeof *space->cache);
+  HMODULE modules[MOST_MODULES];
+  DWORD size = 0;
+  EnumProcessModules(process, modules, sizeof modules, &size);
+  for (size_t i = 0; i < size / sizeof(HMODULE) && i < MOST_MODULES; i++) {
+    const known_image *image = learn_image(space, modules[i]);
+    if (image)
+      space->modules[space->module_count++] = (loaded_module){(uintptr_t)modules[i], image};
+  }
+  return space;
+}
+
+void free_address_space(address_space *space) {
+  if (!space)
+    return;
+  CloseHandle(space->process);
+  free(space->cache);
+  free(space);
+}
+
+static const loaded_module *module_at(const address_space *space, uint64_t address) {
+  for (size_t i = 0; i < space->module_count; i++)
+    if (address - space->modules[i].base < space->modules[i].image->size)
+      return &space->modules[i];
+  return NULL;
+}
+
+uint64_t module_base_at(const address_space *space, uint64_t address) {
+  const loaded_module *module = module_at(space, address);
+  return module ? module->base : 0;
+}
+
+static int against_function(const void *key, const void *entry) {
+  uint32_t offset = *(const uint32_t *)key;
+  const function_entry *function = entry;
+  return offset < function->begin ? -1 : offset >= function->end;
+}
+
+void *function_entry_at(const address_space *space, uint64_t address) {
+  const loaded_module *module = module_at(space, address);
+  if (!module || !module->image->function_count)
+    return NULL;
+  uint32_t offset = (uint32_t)(address - module->base);
+  return bsearch(&offset, module->image->functions, module->image->function_count,
+                 sizeof(function_entry), against_function);
+}
+
+static bool is_probe(const known_image *image) {
+  return same_letters(base_name(image->path), "quietus-probe.dll");
+}
+
+json_t *describe_address(address_space *space, uint64_t address) {
+  const loaded_module *module = module_at(space, address);
+  if (!module)
+    return json_pack("{sI}", "offset", (json_int_t)address);
+  const known_image *image = module->image;
+  if (is_probe(image))
+    return NULL;
+  uint32_t offset = (uint32_t)(address - module->base);
+  json_t *frame = json_pack("{sssssI}", "module", image->path, "build_id", image->build_id,
+                            "offset", (json_int_t)offset);
+  const pe_export *nearest = NULL;
+  for (size_t i = 0; i < image->export_count && image->exports[i].address <= offset; i++)
+    if (!nearest || image->exports[i].address != nearest->address)
+      nearest = &image->exports[i];
+  if (nearest) {
+    const function_entry *function = function_entry_at(space, address);
+    set_text(frame, "export", nearest->name);
+    set_number(frame, "export_at", nearest->address);
+    set_flag(frame, "exact",
+             function ? function->begin <= nearest->address
+                      : offset - nearest->address < LONGEST_LEAF);
+  }
+  return frame;
+}
+
+json_t *list_modules(address_space *space) {
+  json_t *paths = json_array();
+  for (size_t i = 0; space && i < space->module_count; i++)
+    json_array_append_new(paths, json_string(space->modules[i].image->path));
+  return paths;
+}
+
+uint64_t find_probe_status(const address_space *space) {
+  for (size_t i = 0; i < space->module_count; i++) {
+    const known_image *image = space->modules[i].image;
+    for (size_t j = 0; is_probe(image) && j < image->export_count; j++)
+      if (strcmp(image->exports[j].name, PROBE_STATUS_EXPORT) == 0)
+        return space->modules[i].base + image->exports[j].address;
+  }
+  return 0;
+}
+
+void add_all_task_names(const address_space *space, json_t *threads) {
+  for (size_t i = 0; i < space->module_count; i++)
+    if (space->modules[i].image->anchor)
+      add_task_names(space, space->modules[i].base + space->modules[i].image->anchor, threads);
+}

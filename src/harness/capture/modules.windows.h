@@ -1,0 +1,20 @@
+/* Another process's modules, read from its memory: the files may have been rebuilt since. */
+#ifndef QUIETUS_HARNESS_MODULES_WINDOWS_H
+#define QUIETUS_HARNESS_MODULES_WINDOWS_H
+
+#include "capture/capture.h"
+
+#include <windows.h>
+
+/* Takes over the handle. */
+address_space *open_address_space(HANDLE process);
+/* The process has run since, so what was read of its memory is stale. */
+void forget_memory(address_space *space);
+uint64_t module_base_at(const address_space *space, uint64_t address);
+/* The x64 unwind entry that covers the address, or NULL. */
+void *function_entry_at(const address_space *space, uint64_t address);
+/* Where the probe's status is, or 0. */
+uint64_t find_probe_status(const address_space *space);
+void add_all_task_names(const address_space *space, json_t *threads);
+
+#endif

@@ -1,0 +1,349 @@
+/* A job object holds the tree. Wine's children leave the Unix process group, but not their job. */
+#include "cycle/tree.h"
+
+#include "capture/capture.h"
+#include "cycle/channel.h"
+#include "cycle/spawn.windows.h"
+#include "os/clock.h"
+#include "probe/inject.windows.h"
+#include "support/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { BLOCK_SIZE = 65536, MOST_PROCESSES = 4096, KILL_PATIENCE_US = 10000000 };
+enum { MOST_BLOCKS_AT_THE_END = 64, ABORT_EXIT_CODE = 3, KILLED_EXIT_CODE = 1 };
+
+typedef struct reader {
+  HANDLE pipe;
+  OVERLAPPED request;
+  char block[BLOCK_SIZE];
+} reader;
+
+static struct {
+  const json_t *request;
+  HANDLE job, root;
+  bool ended;
+  output **outputs;
+  json_t *crash;
+  HANDLE crashed_process;
+  DWORD exception;
+} tree;
+
+static reader readers[2];
+static probe_orders orders;
+static probe_log *shared_log;
+static HANDLE asked;
+
+probe_log *tree_log(void) {
+  if (shared_log)
+    return shared_log;
+  swprintf(orders.log_name, COUNT_OF(orders.log_name), L"quietus-log-%lu", GetCurrentProcessId());
+  swprintf(orders.event_name, COUNT_OF(orders.event_name), L"quietus-ask-%lu",
+           GetCurrentProcessId());
+  HANDLE section = CreateFileMappingW(INVALID_HANDLE_VALUE, NULL, PAGE_READWRITE, 0,
+                                      sizeof *shared_log, orders.log_name);
+  shared_log = section ? MapViewOfFile(section, FILE_MAP_WRITE, 0, 0, 0) : NULL;
+  asked = CreateEventW(NULL, FALSE, FALSE, orders.event_name);
+  if (!shared_log || !asked)
+    fatal("%s", system_failure("cannot make the probe's shared memory").reason);
+  return shared_log;
+}
+
+static void close_reader(reader *from) {
+  DWORD size;
+  if (!from->pipe)
+    return;
+  if (CancelIo(from->pipe))
+    GetOverlappedResult(from->pipe, &from->request, &size, TRUE);
+  CloseHandle(from->pipe);
+  from->pipe = NULL;
+}
+
+static void begin_read(reader *from) {
+  if (!ReadFile(from->pipe, from->block, BLOCK_SIZE, NULL, &from->request) &&
+      GetLastError() != ERROR_IO_PENDING) {
+    CloseHandle(from->pipe);
+    from->pipe = NULL;
+  }
+}
+
+static bool pump(int which) {
+  reader *from = &readers[which];
+  DWORD size;
+  if (!from->pipe)
+    return false;
+  if (!GetOverlappedResult(from->pipe, &from->request, &size, FALSE)) {
+    if (GetLastError() != ERROR_IO_INCOMPLETE)
+      close_reader(from);
+    return false;
+  }
+  add_output(tree.outputs[which], from->block, size);
+  begin_read(from);
+  return true;
+}
+
+/* An anonymous pipe cannot be read asynchronously. Returns the end to write to. */
+static HANDLE open_reader(reader *from, SECURITY_ATTRIBUTES *inherited) {
+  static unsigned long serial;
+  wchar_t name[64];
+  swprintf(name, COUNT_OF(name), L"\\\\.\\pipe\\quietus-%lu-%lu", GetCurrentProcessId(), serial++);
+  if (!from->request.hEvent)
+    from->request.hEvent = CreateEventW(NULL, TRUE, FALSE, NULL);
+  HANDLE pipe = CreateNamedPipeW(
+      name, PIPE_ACCESS_INBOUND | FILE_FLAG_OVERLAPPED | FILE_FLAG_FIRST_PIPE_INSTANCE,
+      PIPE_REJECT_REMOTE_CLIENTS, 1, BLOCK_SIZE, BLOCK_SIZE, 0, NULL);
+  if (pipe == INVALID_HANDLE_VALUE)
+    return pipe;
+  from->pipe = pipe;
+  HANDLE writer =
+      CreateFileW(name, GENERIC_WRITE | FILE_READ_ATTRIBUTES, 0, inherited, OPEN_EXISTING, 0, NULL);
+  if (writer != INVALID_HANDLE_VALUE)
+    begin_read(from);
+  return writer;
+}
+
+static bool open_streams(const json_t *request, HANDLE streams[3], tree_failure *failure) {
+  SECURITY_ATTRIBUTES inherited = {sizeof inherited, NULL, TRUE};
+  wchar_t *input = widen(field(request, "input") ? text_field(request, "input") : "NUL");
+  streams[0] = CreateFileW(input, GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_WRITE, &inherited,
+                           OPEN_EXISTING, 0, NULL);
+  free(input);
+  for (int i = 0; i < 2 && streams[i] != INVALID_HANDLE_VALUE; i++)
+    streams[i + 1] = open_reader(&readers[i], &inherited);
+  if (streams[2] == INVALID_HANDLE_VALUE)
+    *failure = system_failure("cannot open its streams");
+  return streams[2] != INVALID_HANDLE_VALUE;
+}
+
+static BOOL WINAPI leave_to_the_command(DWORD event) {
+  return event == CTRL_C_EVENT || event == CTRL_BREAK_EVENT;
+}
+
+static HANDLE make_job(bool is_owner) {
+  JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {0};
+  limits.BasicLimitInformation.LimitFlags =
+      is_owner ? JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION
+               : JOB_OBJECT_LIMIT_BREAKAWAY_OK;
+  HANDLE job = CreateJobObjectW(NULL, NULL);
+  if (!job ||
+      !SetInformationJobObject(job, JobObjectExtendedLimitInformation, &limits, sizeof limits))
+    fatal("%s", system_failure("cannot make a job object").reason);
+  /* Children inherit the mode, so neither a crash nor a missing DLL opens a dialog. */
+  if (is_owner)
+    SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX);
+  else
+    SetConsoleCtrlHandler(leave_to_the_command, TRUE);
+  return job;
+}
+
+static void load_probe(const json_t *request, const PROCESS_INFORMATION *child) {
+  orders.mode = (uint32_t)number_field(request, "probe");
+  if (orders.mode == PROBE_OFF)
+    return;
+  if (orders.mode >= PROBE_CRASHES)
+    tree_log();
+  MultiByteToWideChar(CP_UTF8, 0, text_field(request, "probe_library"), -1, orders.library,
+                      COUNT_OF(orders.library));
+  probe_inject(child, &orders);
+}
+
+static void forget_crash(void) {
+  if (tree.crash)
+    CloseHandle(tree.crashed_process);
+  json_decref(tree.crash);
+  tree.crash = NULL;
+}
+
+bool tree_start(const json_t *request, output *outputs[2], tree_failure *failure) {
+  forget_crash();
+  tree.request = request;
+  tree.outputs = outputs;
+  tree.ended = false;
+  /* An empty job serves the next tree too. */
+  if (!tree.job)
+    tree.job = make_job(outputs != NULL);
+  HANDLE streams[3] = {INVALID_HANDLE_VALUE, INVALID_HANDLE_VALUE, INVALID_HANDLE_VALUE};
+  PROCESS_INFORMATION child;
+  bool started = (!outputs || open_streams(request, streams, failure)) &&
+                 spawn(request, outputs ? streams : NULL, &child, failure);
+  for (int i = 0; i < 3; i++)
+    if (streams[i] != INVALID_HANDLE_VALUE)
+      CloseHandle(streams[i]);
+  if (!started) {
+    close_reader(&readers[0]);
+    close_reader(&readers[1]);
+    return false;
+  }
+  if (!AssignProcessToJobObject(tree.job, child.hProcess)) {
+    tree_failure refusal = system_failure("cannot put the program in a job");
+    TerminateProcess(child.hProcess, KILLED_EXIT_CODE);
+    fatal("%s", refusal.reason);
+  }
+  load_probe(request, &child);
+  ResumeThread(child.hThread);
+  CloseHandle(child.hThread);
+  if (tree.root)
+    CloseHandle(tree.root);
+  tree.root = child.hProcess;
+  return true;
+}
+
+tree_event tree_wait(unsigned timeout_ms) {
+  if (tree.outputs && channel_has_message())
+    return TREE_MESSAGE;
+  /* Output comes last, so that a flood of it hides nothing else. */
+  HANDLE candidates[] = {asked, tree.ended ? NULL : tree.root, channel_ready_event(),
+                         readers[0].pipe ? readers[0].request.hEvent : NULL,
+                         readers[1].pipe ? readers[1].request.hEvent : NULL};
+  HANDLE watched[COUNT_OF(candidates)];
+  DWORD count = 0;
+  for (size_t i = 0; i < COUNT_OF(candidates); i++)
+    if (candidates[i])
+      watched[count++] = candidates[i];
+  DWORD first = count ? WaitForMultipleObjects(count, watched, FALSE, timeout_ms) : WAIT_TIMEOUT;
+  if (first >= count)
+    return TREE_QUIET;
+  if (watched[first] == asked)
+    return atomic_load(&shared_log->mailbox.question) ? TREE_ASKED : TREE_QUIET;
+  if (watched[first] == channel_ready_event())
+    return TREE_MESSAGE;
+  if (watched[first] == tree.root) {
+    tree.ended = true;
+    return TREE_ENDED;
+  }
+  pump(0);
+  pump(1);
+  return TREE_QUIET;
+}
+
+json_t *tree_processes(void) {
+  static struct {
+    JOBOBJECT_BASIC_PROCESS_ID_LIST list;
+    ULONG_PTR more[MOST_PROCESSES];
+  } members;
+  members.list.NumberOfProcessIdsInList = 0;
+  QueryInformationJobObject(tree.job, JobObjectBasicProcessIdList, &members, sizeof members, NULL);
+  json_t *alive = json_array();
+  const char *ids =
+      (const char *)&members + offsetof(JOBOBJECT_BASIC_PROCESS_ID_LIST, ProcessIdList);
+  for (DWORD i = 0; i < members.list.NumberOfProcessIdsInList; i++) {
+    ULONG_PTR id;
+    memcpy(&id, ids + i * sizeof id, sizeof id);
+    /* A job lists a process for a moment after it has ended. */
+    HANDLE process = OpenProcess(SYNCHRONIZE, FALSE, (DWORD)id);
+    if (process && WaitForSingleObject(process, 0) == WAIT_TIMEOUT) {
+      char *name = process_name((uint32_t)id);
+      json_array_append_new(alive, json_pack("{sIss}", "pid", (json_int_t)id, "name", name));
+      free(name);
+    }
+    if (process)
+      CloseHandle(process);
+  }
+  return alive;
+}
+
+void tree_note_crash(const probe_mailbox *mailbox) {
+  /* A handler that faults in turn, or aborts, must not hide the first cause. */
+  if (tree.crash && GetProcessId(tree.crashed_process) == mailbox->process_id &&
+      !mailbox->exception)
+    return;
+  forget_crash();
+  tree.exception = mailbox->exception;
+  tree.crash = capture_process(
+      mailbox->process_id,
+      &(capture_options){.crashed_thread = mailbox->thread_id,
+                         .crash_context = mailbox->context,
+                         .dump_path = json_string_value(field(tree.request, "dump"))});
+  if (tree.crash)
+    tree.crashed_process =
+        OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, FALSE, mailbox->process_id);
+}
+
+static bool is_exception(DWORD code) {
+  /* The last two are unhandled C++ exceptions, from GCC and from MSVC. */
+  return (code >> 16 == 0xc000 && code != CONTROL_C_EXIT) || code == EXCEPTION_BREAKPOINT ||
+         code == 0x20474343 || code == 0xe06d7363;
+}
+
+static const char *exception_name(DWORD code) {
+  switch (code) {
+  case EXCEPTION_ACCESS_VIOLATION:
+    return "access violation";
+  case EXCEPTION_STACK_OVERFLOW:
+    return "stack overflow";
+  case EXCEPTION_ILLEGAL_INSTRUCTION:
+    return "illegal instruction";
+  case EXCEPTION_INT_DIVIDE_BY_ZERO:
+    return "division by zero";
+  default:
+    return "unhandled";
+  }
+}
+
+void tree_describe_ending(json_t *record) {
+  DWORD code = 0, crashed_code = 0;
+  GetExitCodeProcess(tree.root, &code);
+  set_number(record, "code", code);
+  /* The probe reports each exception before anyone has had the chance to handle it. */
+  bool died_of_it = tree.crash && GetExitCodeProcess(tree.crashed_process, &crashed_code) &&
+                    (is_exception(crashed_code) || crashed_code == ABORT_EXIT_CODE);
+  if (died_of_it)
+    json_array_append(array_field(record, "processes"), tree.crash);
+  DWORD cause = died_of_it ? tree.exception : code;
+  if (died_of_it && !cause)
+    set_text(record, "crash", "abort");
+  else if (died_of_it || is_exception(code))
+    set_formatted(record, "crash", "exception 0x%08lx (%s)", cause, exception_name(cause));
+}
+
+/* The job does not say which programs it has held, only how many. */
+json_t *tree_history(void) { return json_array(); }
+
+void tree_end_process(uint32_t pid, uint32_t code) {
+  HANDLE process = OpenProcess(PROCESS_TERMINATE | SYNCHRONIZE, FALSE, pid);
+  if (!process)
+    return;
+  TerminateProcess(process, code);
+  WaitForSingleObject(process, KILL_PATIENCE_US / 1000);
+  CloseHandle(process);
+}
+
+static bool is_spared(const json_t *spared, const json_t *process) {
+  FOR_EACH (other, spared)
+    if (json_equal(other, process))
+      return true;
+  return false;
+}
+
+void tree_finish(const json_t *spared) {
+  bool sparing = json_array_size(spared) != 0;
+  uint64_t until = quietus__now_us() + KILL_PATIENCE_US;
+  for (size_t killed = 1; killed && quietus__now_us() < until;) {
+    json_t *alive = tree_processes();
+    killed = 0;
+    if (json_array_size(alive) && !sparing)
+      TerminateJobObject(tree.job, KILLED_EXIT_CODE);
+    FOR_EACH (process, alive)
+      if (!is_spared(spared, process)) {
+        tree_end_process((uint32_t)number_field(process, "pid"), KILLED_EXIT_CODE);
+        killed++;
+      }
+    json_decref(alive);
+  }
+  /* The handle stays open, so what was spared dies with this process. */
+  if (sparing)
+    tree.job = NULL;
+  for (int i = 0; i < 2; i++) {
+    for (int blocks = 0; blocks < MOST_BLOCKS_AT_THE_END && pump(i); blocks++)
+      continue;
+    close_reader(&readers[i]);
+  }
+}
+
+void tree_kill_everything(void) {
+  if (tree.job && tree.outputs)
+    tree_finish(NULL);
+}
+
+void tree_exit_alike(const json_t *record) { exit((int)number_field(record, "code")); }

@@ -1,0 +1,220 @@
+#include "host/schedule.h"
+
+#include "group/group.h"
+#include "host/progress.h"
+#include "host/runner.h"
+#include "host/series.h"
+#include "options/settings.h"
+#include "os/clock.h"
+#include "report/render.h"
+#include "report/results.h"
+#include "support/files.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <uv.h>
+
+enum { TICK_MS = 100, TICKS_PER_CHECKPOINT = 20, JOBS_PER_PROCESSOR = 2, MOST_LOST_RUNNERS = 3 };
+
+typedef struct seat {
+  runner *process; /* NULL while the seat is empty */
+  const platform *where;
+  bool is_leaving, has_answered;
+  attempt current;
+} seat;
+
+static struct {
+  const json_t *options;
+  json_t *results;
+  series *all;
+  size_t count, first_unfinished;
+  seat *seats;
+  size_t seat_count;
+  bool stopping;
+  int interrupted_by, lost_runners;
+  uint64_t began_ns, ticks;
+} run;
+
+static void fill_seats(void);
+
+static series *next_work(void) {
+  while (run.first_unfinished < run.count &&
+         run.all[run.first_unfinished].issued == run.all[run.first_unfinished].command->cycles)
+    run.first_unfinished++;
+  for (size_t i = run.first_unfinished; i < run.count && !run.stopping; i++)
+    if (has_work(&run.all[i]))
+      return &run.all[i];
+  return NULL;
+}
+
+/* Cycles that began before a limit was learnt get it too. */
+static void share_limit(const series *cycles) {
+  int64_t limit = current_limit_ms(cycles);
+  for (seat *other = run.seats; other < run.seats + run.seat_count; other++)
+    if (other->current.of == cycles &&
+        (other->current.limit_ms > limit || other->current.limit_ms * 2 < limit)) {
+      json_t *update = json_pack("{sI}", "limit_ms", (json_int_t)limit);
+      send_to_runner(other->process, update);
+      other->current.limit_ms = limit;
+      json_decref(update);
+    }
+}
+
+static void on_record(void *owner, message *record) {
+  seat *place = owner;
+  series *cycles = place->current.of;
+  if (!cycles || place->is_leaving)
+    return;
+  place->has_answered = true;
+  if (finish_attempt(&place->current, record, run.options) &&
+      flag_field(run.options, "stop-at-first"))
+    run.stopping = true;
+  share_limit(cycles);
+  fill_seats();
+}
+
+static void on_end(void *owner, const char *complaint) {
+  seat *place = owner;
+  series *cycles = place->current.of;
+  if (!place->is_leaving) {
+    /* Wine's own start-up can fail like any other spawn. */
+    if (place->has_answered || ++run.lost_runners > MOST_LOST_RUNNERS)
+      fatal("a runner ended unexpectedly, perhaps killed by the program: %s", complaint);
+    if (cycles) {
+      add_number(cycles->result, "spawn_retries", 1);
+      cycles->issued -= place->current.number != 0;
+      cycles->is_learning = false;
+      run.first_unfinished = 0;
+    }
+  }
+  drop_attempt(&place->current);
+  *place = (seat){0};
+  fill_seats();
+}
+
+static void dismiss(seat *place) {
+  place->is_leaving = true;
+  dismiss_runner(place->process);
+}
+
+static void fill_seats(void) {
+  static const runner_events events = {on_record, on_end};
+  for (seat *place = run.seats; place < run.seats + run.seat_count; place++) {
+    if (place->is_leaving || (place->current.of && !run.stopping))
+      continue;
+    series *cycles = next_work();
+    bool is_all_issued = run.stopping || run.first_unfinished == run.count;
+    if (place->process && (is_all_issued || (cycles && cycles->command->where != place->where))) {
+      dismiss(place);
+    } else if (cycles) {
+      if (!place->process) {
+        place->where = cycles->command->where;
+        place->process = start_runner(place->where, &events, place);
+      }
+      json_t *request = begin_attempt(cycles, &place->current, run.options);
+      send_to_runner(place->process, request);
+      json_decref(request);
+    }
+  }
+}
+
+static void save_results(bool complete) {
+  set_flag(run.results, "complete", complete);
+  if (field(run.options, "json"))
+    write_json_file(text_field(run.options, "json"), run.results);
+}
+
+static void on_tick(uv_timer_t *timer) {
+  (void)timer;
+  double elapsed_s = (double)(uv_hrtime() - run.began_ns) / 1e9;
+  int64_t limit_ms = duration_ms(text_field(run.options, "time-limit"));
+  if (limit_ms && elapsed_s * 1000 >= (double)limit_ms) {
+    run.stopping = true;
+    fill_seats();
+  }
+  if (!flag_field(run.options, "quiet"))
+    show_progress(run.results, elapsed_s);
+  /* So that even a run that is killed keeps its results. A pipe gets them once, at the end. */
+  if (++run.ticks % TICKS_PER_CHECKPOINT == 0 && is_file(text_field(run.options, "json")))
+    save_results(false);
+}
+
+static void on_signal(uv_signal_t *watcher, int signal_number) {
+  (void)watcher;
+  run.interrupted_by = signal_number;
+  run.stopping = true;
+  fill_seats();
+}
+
+static void run_loop(void) {
+  static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP};
+  static uv_signal_t watchers[COUNT_OF(ending_signals)];
+  static uv_timer_t timer;
+  for (size_t i = 0; i < COUNT_OF(ending_signals); i++) {
+    /* Under nohup, or in a shell's background job, the signal is not meant for us. */
+    if (!HOST_IS_WINDOWS && ending_signals[i] == SIGHUP && signal(SIGHUP, SIG_IGN) == SIG_IGN)
+      continue;
+    uv_signal_init(uv_default_loop(), &watchers[i]);
+    uv_signal_start_oneshot(&watchers[i], on_signal, ending_signals[i]);
+    uv_unref((uv_handle_t *)&watchers[i]);
+  }
+  uv_timer_init(uv_default_loop(), &timer);
+  uv_timer_start(&timer, on_tick, TICK_MS, TICK_MS);
+  uv_unref((uv_handle_t *)&timer);
+  run.began_ns = uv_hrtime();
+  fill_seats();
+  uv_run(uv_default_loop(), UV_RUN_DEFAULT);
+  clear_progress();
+}
+
+static void prepare(const json_t *commands, purpose why) {
+  run.results = new_results();
+  run.count = json_array_size(commands);
+  run.all = allocate(run.count * sizeof *run.all);
+  FOR_EACH (settings, commands) {
+    series *cycles = &run.all[settings_at.index];
+    cycles->command = make_plan(settings, why);
+    cycles->result = result_for(cycles->command);
+    json_array_append_new(field(run.results, "commands"), cycles->result);
+  }
+  /* A path that cannot be written should show now, not after an hour. */
+  const char *path = text_field(run.options, "json");
+  if (!exists(path) || is_file(path) || is_directory(path))
+    save_results(false);
+  for (size_t i = 0; i < run.count; i++)
+    open_platform(run.all[i].command->where);
+  run.seat_count = field(run.options, "jobs")
+                       ? (size_t)number_field(run.options, "jobs")
+                       : (size_t)quietus__processor_count() * JOBS_PER_PROCESSOR;
+  run.seats = allocate(run.seat_count * sizeof *run.seats);
+}
+
+int run_commands(const json_t *commands, purpose why, const json_t *options) {
+  run.options = options;
+#ifdef SIGPIPE
+  /* A runner that has died shows by its exit. */
+  signal(SIGPIPE, SIG_IGN);
+#endif
+  prepare(commands, why);
+  run_loop();
+  save_results(!run.interrupted_by);
+  buffer text = {0};
+  render_text(&text, &(report){.results = run.results, .in_colour = wants_colour(1)});
+  print_report(&text, stdout);
+  buffer_free(&text);
+  int64_t finished = 0;
+  for (size_t i = 0; i < run.count; i++) {
+    finished += number_field(run.all[i].result, "cycles");
+    close_platform(run.all[i].command->where);
+    free_plan(run.all[i].command);
+  }
+  remove_temporary_directory();
+  /* A shell stops its own loop only for a command that died of the signal. */
+  if (run.interrupted_by && !HOST_IS_WINDOWS) {
+    signal(run.interrupted_by, SIG_DFL);
+    raise(run.interrupted_by);
+  }
+  if (!finished && !run.interrupted_by)
+    fatal("no cycle finished within the --time-limit");
+  return run.interrupted_by ? STATUS_COULD_NOT_RUN : status_of(run.results);
+}

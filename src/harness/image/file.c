@@ -1,0 +1,47 @@
+#include "image/file.h"
+
+#include "image/elf.h"
+#include "support/entry.h"
+#include "support/files.h"
+#include "support/text.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+static bool read_part(void *file, uint64_t offset, void *bytes, size_t size) {
+  return offset <= LONG_MAX && fseek(file, (long)offset, SEEK_SET) == 0 &&
+         fread(bytes, 1, size, file) == size;
+}
+
+bool open_pe_file(pe_image *image, const char *path) {
+  FILE *file = is_file(path) ? open_file(path, "rb") : NULL;
+  bool opened = file && pe_open(image, read_part, file, false);
+  if (file && !opened)
+    fclose(file);
+  return opened;
+}
+
+void close_pe_file(pe_image *image) { fclose(image->source); }
+
+char *file_build_id(const char *path) {
+  pe_image image;
+  if (!open_pe_file(&image, path))
+    return elf_file_build_id(path);
+  char *id = pe_build_id(&image);
+  close_pe_file(&image);
+  return id;
+}
+
+bool has_static_winpthreads(const char *path) {
+  /* A message of its own, which stripping leaves. */
+  static const char mark[] = "Error cleaning up spin_keys";
+  pe_image image;
+  if (starts_with_letters(base_name(path), "libwinpthread") || !open_pe_file(&image, path))
+    return false;
+  uint32_t size;
+  char *constants = pe_read_section(&image, ".rdata", &size);
+  bool found = constants && find_bytes(constants, size, mark, sizeof mark - 1);
+  free(constants);
+  close_pe_file(&image);
+  return found;
+}

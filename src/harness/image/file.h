@@ -1,0 +1,15 @@
+/* Questions about a program or library on disk. */
+#ifndef QUIETUS_HARNESS_IMAGE_FILE_H
+#define QUIETUS_HARNESS_IMAGE_FILE_H
+
+#include "image/pe.h"
+
+/* False if it is not a Windows image. */
+bool open_pe_file(pe_image *image, const char *path);
+void close_pe_file(pe_image *image);
+/* NULL if it is no image at all. */
+char *file_build_id(const char *path);
+/* Whether a Windows image has its own copy of winpthreads. */
+bool has_static_winpthreads(const char *path);
+
+#endif

@@ -1,0 +1,3 @@
+#include "support/entry.h"
+
+int main(int count, char **arguments) { return program_main(count, arguments); }

@@ -1,0 +1,36 @@
+set(borrowed census clock self streams)
+list(TRANSFORM borrowed REPLACE "(.+)" "../os/\\1.${quietus_os}.c")
+add_library(quietus-probe MODULE delays.c events.c uses.c hooks.${quietus_os}.c
+  platform.${quietus_os}.c ${borrowed})
+target_include_directories(quietus-probe PRIVATE ..)
+set_target_properties(quietus-probe PROPERTIES PREFIX ""
+  LIBRARY_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}/${quietus_helper_dir}>")
+
+if(WIN32)
+  target_sources(quietus-probe PRIVATE handles.windows.c imports.windows.c inject.windows.c
+    ../os/image.windows.c)
+endif()
+if(MSVC)
+  set_target_properties(quietus-probe PROPERTIES MSVC_RUNTIME_LIBRARY MultiThreaded)
+elseif(WIN32)
+  target_sources(quietus-probe PRIVATE freestanding.windows.c)
+  if(CMAKE_SIZEOF_VOID_P EQUAL 4)
+    target_link_options(quietus-probe PRIVATE LINKER:-e,_DllMain@12)
+  else()
+    target_link_options(quietus-probe PRIVATE LINKER:-e,DllMain)
+  endif()
+  separate_arguments(link_flags NATIVE_COMMAND "${CMAKE_MODULE_LINKER_FLAGS}")
+  if(CMAKE_C_COMPILER_TARGET)
+    list(APPEND link_flags --target=${CMAKE_C_COMPILER_TARGET})
+  endif()
+  execute_process(COMMAND ${CMAKE_C_COMPILER} ${link_flags} -print-libgcc-file-name
+    OUTPUT_VARIABLE builtins OUTPUT_STRIP_TRAILING_WHITESPACE)
+  target_compile_options(quietus-probe PRIVATE -fno-stack-protector -U_FORTIFY_SOURCE)
+  target_link_options(quietus-probe PRIVATE -nostdlib)
+  target_link_libraries(quietus-probe PRIVATE kernel32 "${builtins}")
+else()
+  # The probe runs inside programs that have no sanitizer, and defines what fortify would wrap.
+  target_compile_options(quietus-probe PRIVATE -fno-sanitize=all -U_FORTIFY_SOURCE)
+  target_link_options(quietus-probe PRIVATE -fno-sanitize=all)
+  target_link_libraries(quietus-probe PRIVATE ${CMAKE_DL_LIBS} -pthread)
+endif()

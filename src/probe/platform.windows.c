@@ -1,0 +1,107 @@
+/* The probe has no C runtime: one would use the heap at detach, and bring an exit of its own. */
+#include "probe/platform.h"
+
+#include "os/census.h"
+#include "os/clock.h"
+#include "os/image.windows.h"
+#include "probe/events.h"
+#include "probe/session.windows.h"
+
+/* A program that handles faults as a matter of course must not crawl. */
+enum { MOST_CRASH_REPORTS = 4 };
+
+probe_status quietus_probe_status;
+const probe_orders *probe_given_orders;
+
+static DWORD current_key, main_thread;
+static BOOLEAN(NTAPI *shutdown_in_progress)(void);
+
+uint32_t platform_process_id(void) { return GetCurrentProcessId(); }
+uint32_t platform_thread_id(void) { return GetCurrentThreadId(); }
+uint64_t platform_thread_handle(void) { return GetCurrentThreadId(); }
+bool platform_is_main_thread(void) { return GetCurrentThreadId() == main_thread; }
+uint64_t platform_now_ms(void) { return quietus__now_us() / 1000; }
+void platform_sleep_ms(unsigned duration) { Sleep(duration); }
+bool platform_is_detaching(void) { return shutdown_in_progress(); }
+bool platform_holds_loader_lock(void) { return quietus__holding_loader_lock(); }
+bool platform_has_other_threads(void) { return quietus__has_other_threads(); }
+
+probe_thread *platform_current(void) {
+  DWORD callers_error = GetLastError();
+  probe_thread *thread = TlsGetValue(current_key);
+  SetLastError(callers_error);
+  return thread;
+}
+
+void platform_set_current(probe_thread *thread) { TlsSetValue(current_key, thread); }
+
+uint32_t platform_backtrace(uint64_t frames[PROBE_MAX_FRAMES]) {
+  void *addresses[PROBE_MAX_FRAMES];
+  uint32_t count = RtlCaptureStackBackTrace(2, PROBE_MAX_FRAMES, addresses, NULL);
+  for (uint32_t i = 0; i < count; i++)
+    frames[i] = (uintptr_t)addresses[i];
+  return count;
+}
+
+void platform_wake_runner(const probe_log *log) {
+  (void)log;
+  HANDLE event = OpenEventW(EVENT_MODIFY_STATE, FALSE, probe_given_orders->event_name);
+  if (event) {
+    SetEvent(event);
+    CloseHandle(event);
+  }
+}
+
+static probe_log *open_log(void) {
+  static probe_log *log;
+  HANDLE section =
+      log ? NULL : OpenFileMappingW(FILE_MAP_WRITE, FALSE, probe_given_orders->log_name);
+  if (section) {
+    log = MapViewOfFile(section, FILE_MAP_WRITE, 0, 0, 0);
+    CloseHandle(section);
+  }
+  return log;
+}
+
+void probe_report_crash(DWORD exception, const CONTEXT *context) {
+  static atomic_int reports;
+  DWORD callers_error = GetLastError();
+  probe_log *log = atomic_fetch_add(&reports, 1) < MOST_CRASH_REPORTS ? open_log() : NULL;
+  if (log)
+    probe_ask(log, ASK_CRASH, exception, context, sizeof *context);
+  SetLastError(callers_error);
+}
+
+static LONG CALLBACK on_exception(EXCEPTION_POINTERS *exception) {
+  DWORD code = exception->ExceptionRecord->ExceptionCode;
+  if (code >> 28 == 0xc || code == EXCEPTION_BREAKPOINT)
+    probe_report_crash(code, exception->ContextRecord);
+  return EXCEPTION_CONTINUE_SEARCH;
+}
+
+static void start(void) {
+  probe_given_orders = probe_find_orders();
+  if (!probe_given_orders)
+    return;
+  probe_mode mode = (probe_mode)probe_given_orders->mode;
+  main_thread = GetCurrentThreadId();
+  shutdown_in_progress = (BOOLEAN(NTAPI *)(void))quietus__find_export(
+      quietus__find_module("ntdll.dll"), "RtlDllShutdownInProgress");
+  if (mode >= PROBE_CRASHES)
+    AddVectoredExceptionHandler(FALSE, on_exception);
+  if (mode >= PROBE_AUDIT && open_log()) {
+    current_key = TlsAlloc();
+    probe_start(open_log());
+  }
+  probe_hook_everything(mode);
+}
+
+BOOL WINAPI DllMain(HINSTANCE module, DWORD reason, void *at_process_exit) {
+  (void)module;
+  (void)at_process_exit;
+  if (reason == DLL_PROCESS_ATTACH)
+    start();
+  else if (reason == DLL_THREAD_DETACH)
+    probe_thread_ending();
+  return TRUE;
+}
