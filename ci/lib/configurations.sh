@@ -57,7 +57,10 @@ build_configuration() {
     cp "$cache"/gcc-ucrt/x86_64-w64-mingw32/lib/lib{stdc++-6,gcc_s_seh-1}.dll \
       "$cache/winpthreads-ucrt/Library/bin/libwinpthread-1.dll" "$bin"
     ;;
-  clang-static) build_scenarios "$name" clang-ucrt -DQUIETUS_STATIC_SCENARIOS=ON ;;
+  clang-static)
+    build_scenarios "$name" clang-ucrt -DQUIETUS_STATIC_SCENARIOS=ON
+    cp "$winpthreads" "$bin"
+    ;;
   clang-dll | clang-pool-dll)
     build_scenarios "$name" clang-ucrt -DBUILD_SHARED_LIBS="$([[ $name == *pool* ]] && echo ON || echo OFF)"
     cp "$cache"/clang-ucrt/bin/lib{c++,unwind}.dll "$winpthreads" "$bin"

@@ -27,7 +27,11 @@ def control_verdict($configuration; $way; $hazard):
     if $way == "raw-_exit" then "wrong_output" else "exit_hang" end
   elif $way == "raw-TerminateProcess" then "wrong_output"
   elif $hazard | IN("srw", "mutex", "spin", "event", "condition") then "exit_hang"
+  # There the DLL locks its own C runtime's heap, which the executable does not use.
+  elif $hazard == "heap" and $configuration == "mixed-runtimes" then "ok"
   elif $hazard == "heap" and $way == "raw-exit" then "exit_hang"
+  # Microsoft's _exit allocates before it calls ExitProcess.
+  elif $hazard == "heap" and $way == "raw-_exit" and $configuration == "clang-microsoft-ucrt" then "exit_hang"
   else "ok" end;
 
 def cells($configuration):

@@ -48,7 +48,7 @@ target_link_libraries(quietus-harness PUBLIC quietus-cycle quietus-needs-uv)
 if(WIN32)
   target_sources(quietus-cycle PRIVATE capture/modules.windows.c support/wide.windows.c
     ../os/image.windows.c ../probe/handles.windows.c ../probe/inject.windows.c)
-  target_link_libraries(quietus-cycle PUBLIC dbghelp)
+  target_link_libraries(quietus-cycle PUBLIC dbghelp ntdll)
   target_link_libraries(quietus-needs-uv INTERFACE psapi user32 advapi32 iphlpapi userenv ws2_32)
   if(NOT utf8proc_library MATCHES "\\.dll\\.a$")
     target_compile_definitions(quietus-needs-utf8proc INTERFACE UTF8PROC_STATIC)

@@ -96,3 +96,7 @@ bool quietus__holding_loader_lock(void) {
   const CRITICAL_SECTION *const *lock = (void *)((char *)process_block() + PEB_LOADER_LOCK_OFFSET);
   return *lock && (ULONG_PTR)(*lock)->OwningThread == GetCurrentThreadId();
 }
+
+bool quietus__is_wine(void) {
+  return quietus__find_export(quietus__find_module("ntdll.dll"), "wine_get_version") != NULL;
+}

@@ -17,5 +17,6 @@ quietus__function quietus__find_export(HMODULE module, const char *name);
 void *quietus__find_section(HMODULE module, const char name[IMAGE_SIZEOF_SHORT_NAME]);
 bool quietus__module_contains(HMODULE module, const void *address);
 bool quietus__holding_loader_lock(void);
+bool quietus__is_wine(void);
 
 #endif

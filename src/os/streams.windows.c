@@ -118,25 +118,24 @@ static volatile int *flags_of(const quietus__stream *stream) {
   return (void *)room > (void *)base ? room + 1 : (int *)(base + 1);
 }
 
-static bool select_stream(quietus__stream *stream) {
+static bool select_written_stream(quietus__stream *stream) {
   const runtime *crt = runtime_of(stream);
   if (!crt->table && slot_of(stream) >= STANDARD_STREAMS)
     return false;
   stream->file =
       crt->table ? (FILE *)classic_of(stream) : crt->standard_stream((unsigned)slot_of(stream));
-  return true;
+  return (*flags_of(stream) & FLAG_WRITING) != 0;
 }
 
-/* Wine makes each stream's lock on first use, from the heap. */
+/* Wine makes each stream's lock on first use, from the heap. A C runtime of its that has been
+ * loaded but has not started yet shows no written stream, and so is left alone. */
 void quietus__streams_open(void) {
   /* A DLL that is loaded late must not wait for a stream under the loader lock. */
-  if (quietus__holding_loader_lock() && quietus__has_other_threads())
+  if (!quietus__is_wine() || (quietus__holding_loader_lock() && quietus__has_other_threads()))
     return;
   quietus__streams_refresh();
-  for (unsigned i = 0; i < runtime_count; i++)
-    for (unsigned slot = 1; slot < STANDARD_STREAMS; slot++) {
-      quietus__stream stream = {.position = i * MSVCRT_STREAMS + slot + 1};
-      select_stream(&stream);
+  for (quietus__stream stream = {0}; ++stream.position <= runtime_count * MSVCRT_STREAMS;)
+    if (select_written_stream(&stream)) {
       quietus__stream_lock(&stream);
       quietus__stream_unlock(&stream);
     }
@@ -149,7 +148,7 @@ void quietus__streams_unlock_list(void) {}
 
 bool quietus__stream_next(quietus__stream *stream) {
   while (++stream->position <= runtime_count * MSVCRT_STREAMS) {
-    if (!select_stream(stream) || !(*flags_of(stream) & FLAG_WRITING))
+    if (!select_written_stream(stream))
       continue;
     const runtime *crt = runtime_of(stream);
     stream->descriptor =

@@ -229,7 +229,7 @@ HOOK(HANDLE, WINAPI, CreateThread,
 static BOOL follow(BOOL created, DWORD flags, const PROCESS_INFORMATION *child) {
   DWORD creations_error = GetLastError();
   if (created && !(flags & (DEBUG_PROCESS | DEBUG_ONLY_THIS_PROCESS)))
-    probe_inject(child, probe_given_orders);
+    probe_inject(child, probe_given_orders, NULL);
   if (created && !(flags & CREATE_SUSPENDED))
     ResumeThread(child->hThread);
   SetLastError(creations_error);
@@ -258,6 +258,8 @@ HOOK(quietus__function, WINAPI, GetProcAddress, (HMODULE module, const char *nam
 
 static void note_exit(probe_call call, DWORD code, probe_phase phase) {
   probe_exiting(call, (int32_t)code, phase);
+  /* _exit runs no handlers, but can stick in the C runtime all the same. */
+  phase = phase == PHASE_RUNNING ? PHASE_HANDLERS : phase;
   if (phase > (probe_phase)quietus_probe_status.phase && !platform_is_detaching()) {
     quietus_probe_status.exit_code = code;
     quietus_probe_status.exiting_thread = GetCurrentThreadId();
@@ -274,6 +276,7 @@ HOOK(BOOL, WINAPI, TerminateProcess, (HANDLE process, UINT code)) {
   if (process == GetCurrentProcess() || GetProcessId(process) == GetCurrentProcessId()) {
     note_exit(CALL_TERMINATE_PROCESS, code, PHASE_LAST_CALL);
     probe_dropping_streams(CALL_TERMINATE_PROCESS);
+    probe_report_exit();
   }
   return real_TerminateProcess(process, code);
 }
@@ -327,10 +330,10 @@ static const probe_hook hooks[] = {
     MSVCRT(exit, WATCH),
     UCRT(abort, CRASHES),
     MSVCRT(abort, CRASHES),
-    UCRT(_exit, AUDIT),
-    UCRT(_Exit, AUDIT),
-    MSVCRT(_exit, AUDIT),
-    SYSTEM(TerminateProcess, AUDIT),
+    UCRT(_exit, WATCH),
+    UCRT(_Exit, WATCH),
+    MSVCRT(_exit, WATCH),
+    SYSTEM(TerminateProcess, CRASHES),
     SYSTEM(CreateThread, AUDIT),
     SYSTEM(ReadFile, AUDIT),
     SYSTEM(HeapAlloc, AUDIT),

@@ -4,7 +4,7 @@
 
 #define ORDERS_MAGIC 0x5375746569755101U
 
-bool probe_inject(const PROCESS_INFORMATION *child, const probe_orders *orders) {
+bool probe_inject(const PROCESS_INFORMATION *child, const probe_orders *orders, HANDLE exit_event) {
   BOOL ours_is_emulated = FALSE, theirs_is_emulated = FALSE;
   IsWow64Process(GetCurrentProcess(), &ours_is_emulated);
   IsWow64Process(child->hProcess, &theirs_is_emulated);
@@ -12,6 +12,10 @@ bool probe_inject(const PROCESS_INFORMATION *child, const probe_orders *orders) 
     return false;
   probe_orders marked = *orders;
   marked.magic = ORDERS_MAGIC;
+  marked.exit_event = NULL;
+  if (exit_event && !DuplicateHandle(GetCurrentProcess(), exit_event, child->hProcess,
+                                     &marked.exit_event, 0, FALSE, DUPLICATE_SAME_ACCESS))
+    return false;
   char *remote = VirtualAllocEx(child->hProcess, NULL, sizeof marked, MEM_COMMIT | MEM_RESERVE,
                                 PAGE_READWRITE);
   /* kernel32 has the same address in every process of one architecture. */

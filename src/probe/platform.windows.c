@@ -72,6 +72,11 @@ void probe_report_crash(DWORD exception, const CONTEXT *context) {
   SetLastError(callers_error);
 }
 
+void probe_report_exit(void) {
+  if (probe_given_orders && probe_given_orders->exit_event)
+    SetEvent(probe_given_orders->exit_event);
+}
+
 static LONG CALLBACK on_exception(EXCEPTION_POINTERS *exception) {
   DWORD code = exception->ExceptionRecord->ExceptionCode;
   if (code >> 28 == 0xc || code == EXCEPTION_BREAKPOINT)
@@ -103,5 +108,7 @@ BOOL WINAPI DllMain(HINSTANCE module, DWORD reason, void *at_process_exit) {
     start();
   else if (reason == DLL_THREAD_DETACH)
     probe_thread_ending();
+  else if (reason == DLL_PROCESS_DETACH)
+    probe_report_exit();
   return TRUE;
 }

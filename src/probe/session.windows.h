@@ -8,6 +8,7 @@ __declspec(dllexport) extern probe_status quietus_probe_status;
 extern const probe_orders *probe_given_orders;
 
 void probe_hook_everything(probe_mode mode);
+void probe_report_exit(void);
 /* Has the runner take the stacks now, in case the process does not survive. */
 void probe_report_crash(DWORD exception, const CONTEXT *context);
 

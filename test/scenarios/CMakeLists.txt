@@ -27,7 +27,13 @@ endif()
 
 add_library(witness ${library_kind} witness.c)
 add_library(hazard ${library_kind} hazard.c)
-target_link_libraries(hazard PUBLIC -pthread)
+if(MINGW AND CMAKE_C_COMPILER_ID STREQUAL "Clang")
+  # The static winpthreads in that sysroot was built for msvcrt.
+  find_library(winpthreads libwinpthread.dll.a REQUIRED)
+  target_link_libraries(hazard PUBLIC "${winpthreads}")
+else()
+  target_link_libraries(hazard PUBLIC -pthread)
+endif()
 
 # Quietus comes first, so that a shared build of it is finalised before the other libraries.
 function(scenario source)

@@ -49,6 +49,11 @@ static DWORD64 CALLBACK base_for_walk(HANDLE process, DWORD64 address) {
   return module_base_at(walking, address);
 }
 
+/* On x64 DbgHelp needs only a handle that it knows, and getting to know another process is slow. */
+static HANDLE walker_for(HANDLE process) {
+  return MACHINE == IMAGE_FILE_MACHINE_AMD64 ? GetCurrentProcess() : process;
+}
+
 static json_t *walk_stack(address_space *space, HANDLE process, HANDLE thread, CONTEXT context) {
   const DWORD64 start[] = {REGISTERS(context)};
   STACKFRAME64 frame = {.AddrPC = {start[0], 0, AddrModeFlat},
@@ -57,8 +62,8 @@ static json_t *walk_stack(address_space *space, HANDLE process, HANDLE thread, C
   json_t *frames = json_array();
   walking = space;
   for (int depth = 0; depth < MOST_FRAMES; depth++) {
-    if (!StackWalk64(MACHINE, process, thread, &frame, &context, read_for_walk, function_for_walk,
-                     base_for_walk, NULL) ||
+    if (!StackWalk64(MACHINE, walker_for(process), thread, &frame, &context, read_for_walk,
+                     function_for_walk, base_for_walk, NULL) ||
         (depth && !frame.AddrPC.Offset))
       break;
     json_t *described = describe_address(space, frame.AddrPC.Offset - (depth != 0));
@@ -142,17 +147,27 @@ static json_t *describe_thread(address_space *space, HANDLE process, HANDLE thre
   return described;
 }
 
-/* Suspends each, and returns their handles. */
-static buffer hold_threads(HANDLE process) {
+/* One thread is held at a time. Under Wine a thread has no context to give until its creator has
+ * finished making it, so holding them all could wait for ever. */
+static json_t *describe_threads(address_space *space, HANDLE process, const probe_status *status,
+                                const capture_options *options) {
   next_thread_call next_thread =
       (next_thread_call)quietus__find_export(GetModuleHandleW(L"ntdll.dll"), "NtGetNextThread");
-  buffer held = {0};
-  HANDLE thread = NULL;
-  while (next_thread && next_thread(process, thread, THREAD_ACCESS, 0, 0, &thread) == 0) {
+  json_t *threads = json_array();
+  HANDLE previous = NULL, thread;
+  for (; next_thread && next_thread(process, previous, THREAD_ACCESS, 0, 0, &thread) == 0;
+       previous = thread) {
+    if (previous)
+      CloseHandle(previous);
     SuspendThread(thread);
-    buffer_add(&held, (void *)&thread, sizeof thread);
+    json_t *described = describe_thread(space, process, thread, status, options);
+    ResumeThread(thread);
+    if (described)
+      json_array_append_new(threads, described);
   }
-  return held;
+  if (previous)
+    CloseHandle(previous);
+  return threads;
 }
 
 static void dump(HANDLE process, uint32_t pid, const char *path) {
@@ -169,30 +184,18 @@ json_t *capture_process(uint32_t pid, const capture_options *options) {
   HANDLE process = OpenProcess(PROCESS_ACCESS, FALSE, pid);
   if (!process)
     return NULL;
-  /* Reading the modules comes first, so that the threads are held for less time. */
   address_space *space = open_address_space(process);
   SymSetOptions(SYMOPT_DEFERRED_LOADS | SYMOPT_FAIL_CRITICAL_ERRORS | SYMOPT_NO_PROMPTS);
-  SymInitialize(process, "", MACHINE != IMAGE_FILE_MACHINE_AMD64);
-  buffer held = hold_threads(process);
-  HANDLE *handles = (HANDLE *)(void *)held.bytes;
-  forget_memory(space);
+  HANDLE walked = walker_for(process);
+  SymInitialize(walked, "", walked == process);
   probe_status status = {0};
   uint64_t status_address = find_probe_status(space);
   if (status_address)
     read_memory(space, status_address, &status, sizeof status);
-  json_t *threads = json_array();
-  for (size_t i = 0; i < held.size / sizeof(HANDLE); i++) {
-    json_t *thread = describe_thread(space, process, handles[i], &status, options);
-    if (thread)
-      json_array_append_new(threads, thread);
-  }
+  json_t *threads = describe_threads(space, process, &status, options);
   add_all_task_names(space, threads);
-  for (size_t i = 0; i < held.size / sizeof(HANDLE); i++) {
-    ResumeThread(handles[i]);
-    CloseHandle(handles[i]);
-  }
-  buffer_free(&held);
-  SymCleanup(process);
+  if (walked == process)
+    SymCleanup(process);
   if (options->dump_path)
     dump(process, pid, options->dump_path);
   if (options->keep)

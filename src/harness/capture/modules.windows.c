@@ -4,17 +4,11 @@
 #include "probe/log.h"
 #include "support/text.h"
 
-#include <psapi.h>
 #include <stdlib.h>
 #include <string.h>
+#include <winternl.h>
 
-enum {
-  MOST_MODULES = 1024,
-  PAGE = 4096,
-  CACHED_PAGES = 64,
-  LONGEST_LEAF = 32,
-  LONGEST_PATH = 2048
-};
+enum { MOST_MODULES = 1024, PAGE = 4096, CACHED_PAGES = 64, LONGEST_LEAF = 32 };
 
 typedef struct function_entry {
   uint32_t begin, end, unwind;
@@ -32,7 +26,7 @@ typedef struct known_image {
 } known_image;
 
 typedef struct loaded_module {
-  uint64_t base;
+  uint64_t base, link;
   const known_image *image;
 } loaded_module;
 
@@ -44,6 +38,8 @@ typedef struct page_cache {
 
 struct address_space {
   HANDLE process;
+  DWORD pid;
+  FILETIME created;
   page_cache *cache;
   size_t module_count;
   loaded_module modules[MOST_MODULES];
@@ -76,10 +72,6 @@ bool read_memory(const address_space *space, uint64_t address, void *bytes, size
   return true;
 }
 
-void forget_memory(address_space *space) {
-  memset(space->cache->addresses, 0, sizeof space->cache->addresses);
-}
-
 typedef struct remote_image {
   const address_space *space;
   uint64_t base;
@@ -90,15 +82,17 @@ static bool read_image(void *source, uint64_t offset, void *bytes, size_t size) 
   return read_memory(image->space, image->base + offset, bytes, size);
 }
 
-static const known_image *learn_image(const address_space *space, HMODULE module) {
-  remote_image source = {space, (uintptr_t)module};
+static const known_image *learn_image(const address_space *space,
+                                      const LDR_DATA_TABLE_ENTRY *entry) {
+  remote_image source = {space, (uintptr_t)entry->DllBase};
   pe_image image;
   if (!pe_open(&image, read_image, &source, true))
     return NULL;
   char *build_id = pe_build_id(&image);
-  wchar_t wide_path[LONGEST_PATH] = {0};
-  GetModuleFileNameExW(space->process, module, wide_path, LONGEST_PATH - 1);
+  wchar_t *wide_path = allocate((size_t)entry->FullDllName.Length + sizeof *wide_path);
+  read_memory(space, (uintptr_t)entry->FullDllName.Buffer, wide_path, entry->FullDllName.Length);
   char *path = narrow(wide_path);
+  free(wide_path);
   for (const known_image *known = known_images; known; known = known->next)
     if (strcmp(known->build_id, build_id) == 0 && strcmp(known->path, path) == 0) {
       free(build_id);
@@ -119,18 +113,47 @@ static const known_image *learn_image(const address_space *space, HMODULE module
   return known_images = known;
 }
 
+/* The address of the head of the loader's list, or 0. */
+static uint64_t find_module_list(const address_space *space) {
+  PROCESS_BASIC_INFORMATION basics;
+  uintptr_t loader = 0;
+  if (NtQueryInformationProcess(space->process, ProcessBasicInformation, &basics, sizeof basics,
+                                NULL) >= 0)
+    read_memory(space, (uintptr_t)basics.PebBaseAddress + offsetof(PEB, Ldr), &loader,
+                sizeof loader);
+  return loader ? loader + offsetof(PEB_LDR_DATA, InMemoryOrderModuleList) : 0;
+}
+
+static bool is_same_process(const address_space *left, const address_space *right) {
+  return left->pid == right->pid && CompareFileTime(&left->created, &right->created) == 0;
+}
+
+/* PSAPI would walk the list again for each module's name, a read at a time. */
 address_space *open_address_space(HANDLE process) {
+  /* A stuck process is looked at many times running. */
+  static address_space last;
   address_space *space = allocate(sizeof *space);
   space->process = process;
+  space->pid = GetProcessId(process);
+  FILETIME unused;
+  GetProcessTimes(process, &space->created, &unused, &unused, &unused);
   space->cache = allocate(sizeof *space->cache);
-  HMODULE modules[MOST_MODULES];
-  DWORD size = 0;
-  EnumProcessModules(process, modules, sizeof modules, &size);
-  for (size_t i = 0; i < size / sizeof(HMODULE) && i < MOST_MODULES; i++) {
-    const known_image *image = learn_image(space, modules[i]);
-    if (image)
-      space->modules[space->module_count++] = (loaded_module){(uintptr_t)modules[i], image};
+  uint64_t head = find_module_list(space);
+  uintptr_t link = 0;
+  read_memory(space, head, &link, sizeof link);
+  LDR_DATA_TABLE_ENTRY entry;
+  for (size_t i = 0; i < MOST_MODULES && link != head &&
+                     read_memory(space, link - offsetof(LDR_DATA_TABLE_ENTRY, InMemoryOrderLinks),
+                                 &entry, offsetof(LDR_DATA_TABLE_ENTRY, Reserved4));
+       i++, link = (uintptr_t)entry.InMemoryOrderLinks.Flink) {
+    loaded_module module = {(uintptr_t)entry.DllBase, link, NULL};
+    bool unchanged = is_same_process(space, &last) && i < last.module_count &&
+                     last.modules[i].base == module.base && last.modules[i].link == link;
+    module.image = unchanged ? last.modules[i].image : learn_image(space, &entry);
+    if (module.image)
+      space->modules[space->module_count++] = module;
   }
+  last = *space;
   return space;
 }
 

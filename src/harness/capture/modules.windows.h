@@ -8,8 +8,6 @@
 
 /* Takes over the handle. */
 address_space *open_address_space(HANDLE process);
-/* The process has run since, so what was read of its memory is stale. */
-void forget_memory(address_space *space);
 uint64_t module_base_at(const address_space *space, uint64_t address);
 /* The x64 unwind entry that covers the address, or NULL. */
 void *function_entry_at(const address_space *space, uint64_t address);

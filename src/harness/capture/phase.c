@@ -87,6 +87,12 @@ static size_t distinct_among_last(const json_t *states, size_t samples) {
   return distinct;
 }
 
+bool is_followed(const json_t *history, uint32_t pid) {
+  char key[24];
+  snprintf(key, sizeof key, "%" PRIu32, pid);
+  return field(history, key) != NULL;
+}
+
 progress judge_progress(json_t *history, const json_t *process) {
   char key[24];
   snprintf(key, sizeof key, "%" PRId64, number_field(process, "pid"));

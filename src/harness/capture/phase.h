@@ -25,6 +25,8 @@ typedef enum progress {
 } progress;
 
 progress judge_progress(json_t *history, const json_t *process);
+/* Whether its last sample showed it possibly stuck. */
+bool is_followed(const json_t *history, uint32_t pid);
 /* Whether anything moved between two captures of a tree. */
 bool has_moved(const json_t *before, const json_t *after);
 

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <windows.h>
 
+enum { CLOSING_PATIENCE_MS = 5000 };
+
 static HANDLE ready, taken;
 static char block[4096];
 static DWORD block_size;
@@ -14,7 +16,10 @@ static DWORD WINAPI read_forever(void *unused) {
     if (!ReadFile(GetStdHandle(STD_INPUT_HANDLE), block, sizeof block, &block_size, NULL))
       block_size = 0;
     SetEvent(ready);
-  } while (WaitForSingleObject(taken, INFINITE) == WAIT_OBJECT_0);
+  } while (WaitForSingleObject(taken, block_size ? INFINITE : CLOSING_PATIENCE_MS) ==
+           WAIT_OBJECT_0);
+  /* The main thread is stuck. Closing the job's handle kills the tree all the same. */
+  TerminateProcess(GetCurrentProcess(), STATUS_COULD_NOT_RUN);
   return 0;
 }
 

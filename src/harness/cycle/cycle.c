@@ -73,7 +73,9 @@ static bool is_stuck_in_exit(cycle *run) {
   progress worst = NOT_EXITING;
   FOR_EACH (member, alive) {
     uint32_t pid = (uint32_t)number_field(member, "pid");
-    json_t *process = may_be_stuck(pid) ? capture_process(pid, &(capture_options){0}) : NULL;
+    json_t *process = is_followed(run->history, pid) || may_be_stuck(pid)
+                          ? capture_process(pid, &(capture_options){0})
+                          : NULL;
     progress now = process ? judge_progress(run->history, process) : NOT_EXITING;
     worst = now > worst ? now : worst;
     json_decref(process);

@@ -7,7 +7,7 @@
  *   or {limit_ms} alone, which replaces the limit of the cycle that is running.
  * record:  {spawn_retries, ending: "exited" | "stuck" | "timeout", code, signal?, time_us,
  *           stdout: output, stderr: output, found: [BOOL], leaked: [NAME], processes: [process],
- *           crash?, audit?}
+ *           crash?, vanished?, audit?}
  *   or {error, spawn_retries} when the program could not be started.
  * output:  {size, hash}; the hash is of the bytes less any CR before an LF.
  */

@@ -5,6 +5,7 @@
 #include "cycle/channel.h"
 #include "cycle/spawn.windows.h"
 #include "os/clock.h"
+#include "os/image.windows.h"
 #include "probe/inject.windows.h"
 #include "support/text.h"
 
@@ -23,7 +24,7 @@ typedef struct reader {
 static struct {
   const json_t *request;
   HANDLE job, root;
-  bool ended;
+  bool ended, reports_exit;
   output **outputs;
   json_t *crash;
   HANDLE crashed_process;
@@ -33,7 +34,7 @@ static struct {
 static reader readers[2];
 static probe_orders orders;
 static probe_log *shared_log;
-static HANDLE asked;
+static HANDLE asked, exited;
 
 probe_log *tree_log(void) {
   if (shared_log)
@@ -145,7 +146,10 @@ static void load_probe(const json_t *request, const PROCESS_INFORMATION *child) 
     tree_log();
   MultiByteToWideChar(CP_UTF8, 0, text_field(request, "probe_library"), -1, orders.library,
                       COUNT_OF(orders.library));
-  probe_inject(child, &orders);
+  /* Wine gives code 0 for a process that it loses: one killed from outside, or out of stack. */
+  if (orders.mode >= PROBE_CRASHES && !exited && quietus__is_wine())
+    exited = CreateEventW(NULL, FALSE, FALSE, NULL);
+  tree.reports_exit = probe_inject(child, &orders, exited) && exited;
 }
 
 static void forget_crash(void) {
@@ -159,7 +163,9 @@ bool tree_start(const json_t *request, output *outputs[2], tree_failure *failure
   forget_crash();
   tree.request = request;
   tree.outputs = outputs;
-  tree.ended = false;
+  tree.ended = tree.reports_exit = false;
+  if (exited)
+    ResetEvent(exited);
   /* An empty job serves the next tree too. */
   if (!tree.job)
     tree.job = make_job(outputs != NULL);
@@ -285,9 +291,14 @@ void tree_describe_ending(json_t *record) {
   DWORD code = 0, crashed_code = 0;
   GetExitCodeProcess(tree.root, &code);
   set_number(record, "code", code);
+  bool vanished = !code && tree.reports_exit && WaitForSingleObject(exited, 0) != WAIT_OBJECT_0;
+  if (vanished) {
+    set_flag(record, "vanished", true);
+    set_text(record, "crash", "Wine lost the process, which made no exit call");
+  }
   /* The probe reports each exception before anyone has had the chance to handle it. */
   bool died_of_it = tree.crash && GetExitCodeProcess(tree.crashed_process, &crashed_code) &&
-                    (is_exception(crashed_code) || crashed_code == ABORT_EXIT_CODE);
+                    (vanished || is_exception(crashed_code) || crashed_code == ABORT_EXIT_CODE);
   if (died_of_it)
     json_array_append(array_field(record, "processes"), tree.crash);
   DWORD cause = died_of_it ? tree.exception : code;

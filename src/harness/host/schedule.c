@@ -16,6 +16,8 @@
 
 enum { TICK_MS = 100, TICKS_PER_CHECKPOINT = 20, JOBS_PER_PROCESSOR = 2, MOST_LOST_RUNNERS = 3 };
 
+enum { RUNNER_PATIENCE_FACTOR = 5, RUNNER_PATIENCE_MS = 300000 };
+
 typedef struct seat {
   runner *process; /* NULL while the seat is empty */
   const platform *where;
@@ -124,6 +126,15 @@ static void save_results(bool complete) {
     write_json_file(text_field(run.options, "json"), run.results);
 }
 
+/* A runner keeps the cycle's limit itself, so one that is far past it is stuck too. */
+static void check_runners(void) {
+  for (const seat *place = run.seats; place < run.seats + run.seat_count; place++)
+    if (place->current.of &&
+        (int64_t)((uv_hrtime() - place->current.began_ns) / 1000000) >
+            place->current.limit_ms * RUNNER_PATIENCE_FACTOR + RUNNER_PATIENCE_MS)
+      fatal("a runner stopped answering while it ran %s", place->current.of->command->name);
+}
+
 static void on_tick(uv_timer_t *timer) {
   (void)timer;
   double elapsed_s = (double)(uv_hrtime() - run.began_ns) / 1e9;
@@ -132,6 +143,7 @@ static void on_tick(uv_timer_t *timer) {
     run.stopping = true;
     fill_seats();
   }
+  check_runners();
   if (!flag_field(run.options, "quiet"))
     show_progress(run.results, elapsed_s);
   /* So that even a run that is killed keeps its results. A pipe gets them once, at the end. */

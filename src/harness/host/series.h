@@ -20,6 +20,7 @@ typedef struct attempt {
   int64_t number;
   char *scratch, *dump;
   int64_t limit_ms;
+  uint64_t began_ns;
 } attempt;
 
 bool has_work(const series *cycles);

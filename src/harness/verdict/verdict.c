@@ -23,7 +23,7 @@ static bool has_right_code(const plan *command, const json_t *record) {
   uint32_t code = (uint32_t)number_field(record, "code");
   const json_t *expected = field(command->settings, "expect-code");
   /* A shell shows a signal as a code, but the program did not exit with it. */
-  if (field(record, "signal"))
+  if (field(record, "signal") || field(record, "vanished"))
     return false;
   if (!expected)
     return code == 0 || (command->purpose == FOR_AUDIT && !field(record, "crash"));
