@@ -84,7 +84,7 @@ def cells($configuration):
         (cell("churn"; $way; 12; "churn"; []) | greeted | .["expect-verdict"] = [$plain, "exit_hang"]),
         ( hazards as $hazard
           | cell("\($hazard)-stuck"; $way; 1; "held"; [$hazard, "stuck"]) | greeted
-          | .["expect-verdict"] = control_verdict($configuration; $way; $hazard) ) );
+          | .timeout = "10s" | .["expect-verdict"] = control_verdict($configuration; $way; $hazard) ) );
 
 { format: 1,
   defaults: { timeout: "30s", env: "QUIETUS_TRACE=1", count: "fell back=falling back" },

@@ -40,13 +40,20 @@ static probe_scope begin(probe_call call, const void *object, bool can_hang) {
   return scope;
 }
 
-probe_scope probe_lock_begin(probe_call call, const void *lock) { return begin(call, lock, true); }
+probe_scope probe_lock_begin(probe_call call, const void *lock) {
+  probe_scope scope = begin(call, lock, true);
+  if (scope.thread)
+    scope.thread->is_locking = true;
+  return scope;
+}
 
 probe_scope probe_attempt_begin(probe_call call, const void *lock) {
   return begin(call, lock, false);
 }
 
 void probe_lock_end(probe_scope scope, bool acquired) {
+  if (scope.thread)
+    scope.thread->is_locking = false;
   if (scope.use) {
     scope.use->flags &= (uint8_t)~USE_UNFINISHED;
     if (acquired) {

@@ -109,7 +109,8 @@ typedef struct probe_thread {
   uint64_t waiting_on;     /* the object of the untimed wait that it is in */
   uint64_t wait_mutex;     /* the mutex that this wait let go of */
   uint64_t wait_began_ms;
-  uint32_t depth; /* hooks that it is inside */
+  uint32_t is_locking; /* so its wait ends as soon as another thread lets go */
+  uint32_t depth;      /* hooks that it is inside */
   uint32_t held_count;
   uint32_t held[PROBE_MAX_HELD]; /* uses */
 } probe_thread;

@@ -156,10 +156,14 @@ probe_use *probe_record(probe_thread *thread, probe_call call, uint64_t object) 
   if (!use)
     return NULL;
   use->count++;
-  if (platform_holds_loader_lock())
+  if (platform_holds_loader_lock()) {
     use->flags |= USE_UNDER_LOADER_LOCK;
-  else
+  } else if (use->flags & USE_ONLY_UNDER_LOADER_LOCK) {
     use->flags &= (uint8_t)~USE_ONLY_UNDER_LOADER_LOCK;
+    /* The first stack was of a use that no kill could cut, which would mislead. */
+    if (use->count > 1 && !by_site)
+      take_stack(thread, use);
+  }
   /* The heap is too busy for a shared counter, and needs ordering only against the exit. */
   use->last = probe_class_of(call) == PROBE_HEAP
                   ? atomic_load_explicit(&probe_own->clock, memory_order_relaxed)

@@ -48,6 +48,7 @@ int main(int count, char **arguments) {
   require(count == 2, "usage: sound joined|joined-at-exit|blocked|detached|unrelated\n");
   const char *name = arguments[1];
   chosen = choose_hazard("mutex");
+  touch(NULL);
   sem_init(&done, 0, 0);
   sem_init(&never, 0, 0);
   pthread_create(&thread, NULL,

@@ -5,7 +5,7 @@
  * frame:   {module, build_id, offset, export?, export_at?, exact?}, or {offset} outside any module
  *
  * `wait` is "forever" (only this process could end it), "asleep" (for an hour or until a signal),
- * "other", or "none" for a thread that runs.
+ * "lock" (Windows: for a lock), "other", or "none" for a thread that runs.
  * `state` is a hash of its registers and stack. A frame's offset lies inside its call instruction.
  */
 #ifndef QUIETUS_HARNESS_CAPTURE_H
@@ -21,6 +21,7 @@ typedef struct address_space address_space;
 typedef struct capture_options {
   uint32_t crashed_thread;   /* already stopped, or waiting for us */
   const void *crash_context; /* Windows: its CONTEXT at the fault */
+  uint32_t asking_thread;    /* waiting for us in the probe, whose calls are left off its stack */
   const char *dump_path;
   address_space **keep;
 } capture_options;

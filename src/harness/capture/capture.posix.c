@@ -146,6 +146,7 @@ typedef struct walk {
   address_space *space;
   json_t *frames;
   size_t steps;
+  bool is_asking;
 } walk;
 
 static int add_frame(Dwfl_Frame *state, void *argument) {
@@ -157,6 +158,9 @@ static int add_frame(Dwfl_Frame *state, void *argument) {
   json_t *frame = describe_address(stack->space, is_current ? address : address - 1);
   if (frame)
     json_array_append_new(stack->frames, frame);
+  else if (stack->is_asking)
+    json_array_clear(stack->frames);
+  stack->is_asking = stack->is_asking && frame;
   return ++stack->steps < MOST_FRAMES ? DWARF_CB_OK : DWARF_CB_ABORT;
 }
 
@@ -242,8 +246,8 @@ static void dump(pid_t pid, const char *path) {
   free(number);
 }
 
-static json_t *describe_thread(address_space *space, const held_thread *thread) {
-  walk stack = {space, json_array(), 0};
+static json_t *describe_thread(address_space *space, const held_thread *thread, bool is_asking) {
+  walk stack = {space, json_array(), 0, is_asking};
   if (thread->stopped)
     dwfl_getthread_frames(space->modules, thread->id, add_frame, &stack);
   json_t *described =
@@ -259,7 +263,8 @@ static json_t *describe_process(pid_t pid, const held_thread *threads, size_t co
   address_space *space = open_address_space(pid, threads->id);
   json_t *described = json_array();
   for (size_t i = 0; i < count; i++) {
-    json_t *thread = describe_thread(space, &threads[i]);
+    json_t *thread =
+        describe_thread(space, &threads[i], (uint32_t)threads[i].id == options->asking_thread);
     if ((uint32_t)threads[i].id == options->crashed_thread)
       set_flag(thread, "crashed", true);
     json_array_append_new(described, thread);

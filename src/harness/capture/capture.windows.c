@@ -54,13 +54,15 @@ static HANDLE walker_for(HANDLE process) {
   return MACHINE == IMAGE_FILE_MACHINE_AMD64 ? GetCurrentProcess() : process;
 }
 
-static json_t *walk_stack(address_space *space, HANDLE process, HANDLE thread, CONTEXT context) {
+static json_t *walk_stack(address_space *space, HANDLE process, HANDLE thread, CONTEXT context,
+                          bool is_asking) {
   const DWORD64 start[] = {REGISTERS(context)};
   STACKFRAME64 frame = {.AddrPC = {start[0], 0, AddrModeFlat},
                         .AddrFrame = {start[1], 0, AddrModeFlat},
                         .AddrStack = {start[2], 0, AddrModeFlat}};
   json_t *frames = json_array();
   walking = space;
+  bool passed_probe = false;
   for (int depth = 0; depth < MOST_FRAMES; depth++) {
     if (!StackWalk64(MACHINE, walker_for(process), thread, &frame, &context, read_for_walk,
                      function_for_walk, base_for_walk, NULL) ||
@@ -69,6 +71,9 @@ static json_t *walk_stack(address_space *space, HANDLE process, HANDLE thread, C
     json_t *described = describe_address(space, frame.AddrPC.Offset - (depth != 0));
     if (described)
       json_array_append_new(frames, described);
+    else if (is_asking && !passed_probe)
+      json_array_clear(frames);
+    passed_probe = passed_probe || !described;
   }
   return frames;
 }
@@ -117,13 +122,15 @@ static const char *wait_of(HANDLE process, DWORD id, const json_t *frames,
   if (!in_call || strcmp(call + 2, "YieldExecution") == 0 ||
       (strcmp(call + 2, "DelayExecution") == 0 && status->yielding_thread == id))
     return "none";
-  bool waiting = starts_with(call + 2, "Wait") || starts_with(call + 2, "Delay");
+  bool waiting = starts_with(call + 2, "Wait") || starts_with(call + 2, "Delay"), untimed = false;
+  if (waiting && in_lock)
+    return "lock";
   for (const probe_waiter *waiter = status->waiters; waiter < status->waiters + PROBE_MAX_WAITERS;
        waiter++)
-    if (atomic_load(&waiter->thread) == id && !in_lock)
-      in_lock = !waiter->unexamined_handle || is_own_business(process, waiter->unexamined_handle);
+    if (atomic_load(&waiter->thread) == id && !untimed)
+      untimed = !waiter->unexamined_handle || is_own_business(process, waiter->unexamined_handle);
   /* The loader's pool threads wait here for work that only this process gives them. */
-  return waiting && (in_lock || strcmp(call + 2, "WaitForWorkViaWorkerFactory") == 0) ? "forever"
+  return waiting && (untimed || strcmp(call + 2, "WaitForWorkViaWorkerFactory") == 0) ? "forever"
                                                                                       : "other";
 }
 
@@ -135,7 +142,7 @@ static json_t *describe_thread(address_space *space, HANDLE process, HANDLE thre
     memcpy(&context, options->crash_context, sizeof context);
   else if (!GetThreadContext(thread, &context))
     return NULL;
-  json_t *frames = walk_stack(space, process, thread, context);
+  json_t *frames = walk_stack(space, process, thread, context, id == options->asking_thread);
   json_t *described =
       json_pack("{sIsssIso}", "id", (json_int_t)id, "wait", wait_of(process, id, frames, status),
                 "state", (json_int_t)hash_state(space, context), "frames", frames);

@@ -46,7 +46,8 @@ void observe_exit(observer *audit, const probe_mailbox *mailbox) {
   free_address_space(view->space);
   view->space = NULL;
   view->captures[moment] =
-      capture_process(mailbox->process_id, &(capture_options){.keep = &view->space});
+      capture_process(mailbox->process_id, &(capture_options){.asking_thread = mailbox->thread_id,
+                                                              .keep = &view->space});
   view->thread_counts[moment] = filled(&log->thread_count, PROBE_MAX_THREADS);
   size_t size = view->thread_counts[moment] * sizeof *log->threads;
   view->threads[moment] = memcpy(allocate(size), log->threads, size);

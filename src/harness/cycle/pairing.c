@@ -25,6 +25,11 @@ json_t *describe_stack(const process_log *from, const probe_use *use) {
   json_t *frames = json_array();
   for (uint32_t i = 0; from->view->space && i < use->frame_count && i < PROBE_MAX_FRAMES; i++) {
     json_t *frame = use->frames[i] ? describe_address(from->view->space, use->frames[i] - 1) : NULL;
+    /* The unwinder runs on past the start of a thread that is still starting. */
+    if (frame && !field(frame, "module")) {
+      json_decref(frame);
+      break;
+    }
     if (frame)
       json_array_append_new(frames, frame);
   }
@@ -89,7 +94,7 @@ static standing standing_of(const rules *audit, uint32_t number, const probe_use
     return thread->ended_ms + NEAR_MISS_MS < audit->from->process->exit_began_ms ? ENDED_EARLIER
                                                                                  : JUST_ENDED;
   size_t moment = moment_of(audit, at_exit);
-  if (!waited_forever(audit, thread, moment))
+  if (!waited_forever(audit, thread, moment) || thread_then(audit, number, moment)->is_locking)
     return ACTIVE;
   uint64_t awaited = thread_then(audit, number, moment)->waiting_on;
   FOR_EACH_USE (signal, audit, awaited)

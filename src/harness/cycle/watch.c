@@ -36,7 +36,7 @@ static void report(watch *state, const char *ending, json_t *processes, int64_t 
 /* The one case that is past doubt: no other thread is left to end the wait. */
 static bool cannot_go_on(const json_t *process, progress standing) {
   return standing == BLOCKED_IN_EXIT && size_of_field(process, "threads") == 1 &&
-         field_is(exiting_thread(process), "wait", "forever");
+         !field_is(exiting_thread(process), "wait", "asleep");
 }
 
 static void end_stuck(watch *state, json_t *process) {

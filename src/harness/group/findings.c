@@ -64,7 +64,8 @@ static const kind_words *words_for(const char *kind) {
 /* Every DLL's C runtime frees its exit table, and every C runtime flushes its streams. */
 static bool is_housekeeping(const json_t *pair) {
   const json_t *frames = field(pair, "frames"), *handler = handler_frame(frames);
-  if (flag_field(pair, "hung") || field_is(pair, "kind", "loader"))
+  /* The other kinds are never the C runtime's, even when a tail call has hidden their caller. */
+  if (flag_field(pair, "hung") || !is_listed(text_field(pair, "kind"), "heap lock"))
     return false;
   if (!handler || *frame_function(handler))
     return !handler;
@@ -95,7 +96,9 @@ static json_t *from_pair(const json_t *process, const json_t *pair) {
   const json_t *actor = is_held        ? innermost_own_frame(frames)
                         : housekeeping ? NULL
                                        : handler_frame(frames);
-  char *place = actor ? describe_place(actor) : copy_text("the C runtime's own cleanup");
+  char *place =
+      actor ? describe_place(actor)
+            : copy_text(housekeeping ? "the C runtime's own cleanup" : "a destructor's last call");
   set_formatted(finding, "title", "%s %s %s%s%s", place, words_for(kind)->verb,
                 text_field(pair, "call"),
                 is_held                             ? ""

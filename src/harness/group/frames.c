@@ -31,6 +31,12 @@ static bool is_library_function(const char *function) {
   return false;
 }
 
+/* The compiler wraps a static object's destructor in a function of its own. */
+static bool is_wrapper(const char *function) {
+  return starts_with(function, "__tcf_") || starts_with(function, "__dtor_") ||
+         starts_with(function, "__cxx_global");
+}
+
 static bool is_own(const json_t *frame) {
   return field(frame, "module") && !is_system_frame(frame) && !is_startup_frame(frame);
 }
@@ -58,12 +64,7 @@ const json_t *handler_frame(const json_t *frames) {
     if (!is_own(frame))
       continue;
     outermost = frame;
-    /* The compiler wraps a static object's destructor in a function of its own. */
-    if (!starts_with(frame_function(frame), "__tcf_") &&
-        !starts_with(frame_function(frame), "__dtor_") &&
-        !starts_with(frame_function(frame), "__cxx_global"))
-      named = frame;
-    else if (size_of_field(frame, "source") > 1)
+    if (!is_wrapper(frame_function(frame)) || size_of_field(frame, "source") > 1)
       named = frame;
   }
   return named ? named : outermost;
@@ -73,7 +74,8 @@ char *describe_place(const json_t *frame) {
   const char *module = base_name(text_field(frame, "module"));
   const json_t *chosen = NULL;
   FOR_EACH (entry, field(frame, "source"))
-    if (!chosen || is_library_function(text_field(chosen, "function")))
+    if (!chosen || (is_library_function(text_field(chosen, "function")) &&
+                    !is_wrapper(text_field(entry, "function"))))
       chosen = entry;
   if (field(chosen, "line"))
     return format_text("%s (%s:%" PRId64 ") in %s", text_field(chosen, "function"),

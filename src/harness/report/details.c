@@ -71,6 +71,7 @@ static const char *activity_of(const json_t *thread) {
   return flag_field(thread, "crashed")                                         ? "crashed"
          : thread_phase(thread) != IN_PROGRAM || flag_field(thread, "exiting") ? "exiting"
          : field_is(thread, "wait", "forever") ? "waiting with no timeout"
+         : field_is(thread, "wait", "lock")    ? "waiting for a lock"
          : field_is(thread, "wait", "none")    ? "running"
                                                : "sleeping or waiting";
 }
