@@ -31,7 +31,8 @@ typedef enum quietus_status {
   QUIETUS_INVALID_STATE,
   QUIETUS_LIMIT_REACHED,
   QUIETUS_NO_RESOURCES,
-  QUIETUS_TIMED_OUT
+  QUIETUS_TIMED_OUT,
+  QUIETUS_SYSTEM_ERROR
 } quietus_status;
 
 /* A static phrase for any status. */

@@ -26,6 +26,16 @@ QUIETUS_API QUIETUS_NORETURN void quietus_exit_with(quietus_strategy strategy, i
 /* Records a failure for the coming exit, and returns. A code of 0 records nothing. */
 QUIETUS_API void quietus_fail(int code);
 
+/* Sends Ctrl+C, a closed console, SIGINT, SIGTERM and SIGHUP through the exit sequence, as a
+ * failing QUIETUS_TERMINATE. The parent still sees death by that signal, and a second one ends the
+ * process at once. It starts one idle thread, and replaces handlers but not SIG_IGN. */
+QUIETUS_API quietus_status quietus_route_interrupts(void);
+
+/* For a library's destructor: true when the process is ending and its other threads are parked or
+ * already dead, so that cleanup must not wait for them. False when the library is being unloaded,
+ * and in a plain exit's handlers, where they still run. */
+QUIETUS_API bool quietus_is_exiting(void);
+
 /* The strategy of quietus_exit: the CMake option QUIETUS_STRATEGY. */
 QUIETUS_API quietus_strategy quietus_default_strategy(void);
 /* The strategy's spelling in that option, or NULL for a value that is no strategy. */

@@ -25,7 +25,8 @@ typedef struct quietus_pool_options {
 QUIETUS_API quietus_status quietus_pool_create(quietus_pool **pool,
                                                const quietus_pool_options *options);
 /* Joins the workers. Destroy the pool's groups first, and do not call it from the pool's own
- * work. No call is needed before an exit; during one it does nothing. NULL is ignored. */
+ * work. No call is needed before an exit; during one, anyone's, it does nothing. In DllMain
+ * it lets the workers end by themselves. NULL is ignored. */
 QUIETUS_API void quietus_pool_destroy(quietus_pool *pool);
 QUIETUS_API unsigned quietus_pool_threads(const quietus_pool *pool);
 

@@ -3,6 +3,7 @@
 #define QUIETUS_QUIETUS_H
 
 #include <quietus/exit.h>
+#include <quietus/files.h>
 #include <quietus/pool.h>
 #include <quietus/threads.h>
 

@@ -16,5 +16,9 @@ void quietus__on_fork_child(void);
 void *quietus__module_share(void *state, size_t size);
 bool quietus__module_is_executable(void);
 void quietus__module_follow_destructors(void);
+/* ExitProcess has killed the other threads, and is running DLL destructors. */
+bool quietus__is_detaching(void);
+/* No thread can start or end until the caller has returned to the loader. */
+bool quietus__is_inside_loader(void);
 
 #endif

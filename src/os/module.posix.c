@@ -42,3 +42,7 @@ bool quietus__module_is_executable(void) {
 }
 
 void quietus__module_follow_destructors(void) { following_destructors = true; }
+
+bool quietus__is_detaching(void) { return false; }
+
+bool quietus__is_inside_loader(void) { return false; }

@@ -23,7 +23,11 @@ __attribute__((section(ANCHOR_SECTION))) static volatile anchor own_anchor = {NU
 __attribute__((constructor(101))) static void load(void) { quietus__on_load(); }
 #endif
 
+static BOOLEAN(NTAPI *shutdown_in_progress)(void);
+
 void *quietus__module_share(void *state, size_t size) {
+  shutdown_in_progress = (BOOLEAN(NTAPI *)(void))quietus__find_export(
+      quietus__find_module("ntdll.dll"), "RtlDllShutdownInProgress");
 #if defined(_MSC_VER)
   /* The read keeps the constructor from being optimised away. */
   (void)load;
@@ -45,6 +49,10 @@ bool quietus__module_is_executable(void) {
   static const char inside;
   return quietus__module_contains(GetModuleHandleW(NULL), &inside);
 }
+
+bool quietus__is_detaching(void) { return shutdown_in_progress && shutdown_in_progress(); }
+
+bool quietus__is_inside_loader(void) { return quietus__holding_loader_lock(); }
 
 /* Handlers run newest first, so this early one follows the executable's. A DLL's own atexit keeps
  * a private table that runs at detach, which is too late: go to the C runtime's. */

@@ -23,7 +23,8 @@ void quietus__streams_open(void);
 void quietus__streams_refresh(void);
 /* Keeps other threads from closing streams meanwhile. May block. */
 void quietus__streams_lock_list(void);
-void quietus__streams_unlock_list(void);
+/* It may have been locked by a thread that will never run again. */
+void quietus__streams_unlock_list(bool on_anothers_behalf);
 /* Moves to the next stream that has been written to. */
 bool quietus__stream_next(quietus__stream *stream);
 /* What its buffer holds, in characters. */

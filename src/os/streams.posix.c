@@ -10,13 +10,16 @@
 // NOLINTBEGIN(bugprone-reserved-identifier)
 void _IO_list_lock(void);
 void _IO_list_unlock(void);
+void _IO_list_resetlock(void);
 void *_IO_iter_begin(void);
 void *_IO_iter_next(void *link);
 FILE *_IO_iter_file(void *link);
 // NOLINTEND(bugprone-reserved-identifier)
 
 void quietus__streams_lock_list(void) { _IO_list_lock(); }
-void quietus__streams_unlock_list(void) { _IO_list_unlock(); }
+void quietus__streams_unlock_list(bool on_anothers_behalf) {
+  (on_anothers_behalf ? _IO_list_resetlock : _IO_list_unlock)();
+}
 bool quietus__streams_may_be_unlisted(void) { return false; }
 
 static FILE *next_file(quietus__stream *stream) {
@@ -25,7 +28,7 @@ static FILE *next_file(quietus__stream *stream) {
 }
 #else
 void quietus__streams_lock_list(void) {}
-void quietus__streams_unlock_list(void) {}
+void quietus__streams_unlock_list(bool on_anothers_behalf) { (void)on_anothers_behalf; }
 bool quietus__streams_may_be_unlisted(void) { return true; }
 
 static FILE *next_file(quietus__stream *stream) {

@@ -61,6 +61,14 @@ static void add_runtime(runtime found) {
     runtimes[runtime_count++] = found;
 }
 
+/* Wine 8's UCRT is msvcrt underneath, table and all, and its fflush(NULL) hides errors. */
+static classic_file *table_behind(const runtime *crt) {
+  char **base, **next;
+  int *room;
+  crt->buffer_fields(crt->standard_stream(0), &base, &next, &room);
+  return (void *)room < (void *)base ? (classic_file *)crt->standard_stream(0) : NULL;
+}
+
 static void add_universal(HMODULE module) {
   runtime found = {0};
   if (BIND(flush, "fflush") && BIND(handle_of, "_get_osfhandle") &&
@@ -120,7 +128,7 @@ static volatile int *flags_of(const quietus__stream *stream) {
 
 static bool select_written_stream(quietus__stream *stream) {
   const runtime *crt = runtime_of(stream);
-  if (!crt->table && slot_of(stream) >= STANDARD_STREAMS)
+  if (!crt->table && slot_of(stream) >= STANDARD_STREAMS && !table_behind(crt))
     return false;
   stream->file =
       crt->table ? (FILE *)classic_of(stream) : crt->standard_stream((unsigned)slot_of(stream));
@@ -144,7 +152,7 @@ void quietus__streams_open(void) {
 /* The tables never move. */
 void quietus__streams_lock_list(void) {}
 
-void quietus__streams_unlock_list(void) {}
+void quietus__streams_unlock_list(bool on_anothers_behalf) { (void)on_anothers_behalf; }
 
 bool quietus__stream_next(quietus__stream *stream) {
   while (++stream->position <= runtime_count * MSVCRT_STREAMS) {
@@ -239,7 +247,8 @@ void quietus__stream_set_aside(const quietus__stream *stream) {
 
 /* msvcrt fills its table from the front, and a closed stream keeps its descriptor's number. */
 static bool has_unlisted(const runtime *crt) {
-  return !crt->table || crt->table[MSVCRT_STREAMS - 1].descriptor != 0;
+  const classic_file *table = crt->table ? crt->table : table_behind(crt);
+  return !table || table[MSVCRT_STREAMS - 1].descriptor != 0;
 }
 
 bool quietus__streams_may_be_unlisted(void) {

@@ -16,5 +16,7 @@ typedef struct quietus__os_thread {
 /* A stack size of 0 is the platform's default. */
 bool quietus__os_thread_start(quietus__os_thread *thread, size_t stack_size);
 void quietus__os_thread_join(quietus__os_thread *thread);
+/* Instead of a join. */
+void quietus__os_thread_detach(quietus__os_thread *thread);
 
 #endif

@@ -24,3 +24,7 @@ bool quietus__os_thread_start(quietus__os_thread *thread, size_t stack_size) {
 void quietus__os_thread_join(quietus__os_thread *thread) {
   pthread_join((pthread_t)thread->handle, NULL);
 }
+
+void quietus__os_thread_detach(quietus__os_thread *thread) {
+  pthread_detach((pthread_t)thread->handle);
+}

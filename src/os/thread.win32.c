@@ -22,3 +22,5 @@ void quietus__os_thread_join(quietus__os_thread *thread) {
   WaitForSingleObject((HANDLE)thread->handle, INFINITE);
   CloseHandle((HANDLE)thread->handle);
 }
+
+void quietus__os_thread_detach(quietus__os_thread *thread) { CloseHandle((HANDLE)thread->handle); }

@@ -30,8 +30,8 @@ void delays_start(void) {
   atomic_store(&last_use_delays, draw(&state, 8) != 0 ? LAST_USES : 0);
   atomic_store(&woken_delays, draw(&state, 2) != 0);
   atomic_store(&trap_delays, 2);
-  hold_ms = 15 + draw(&state, 30);
-  second_exit_wins = draw(&state, 4) != 0;
+  hold_ms = 20 + draw(&state, 25);
+  second_exit_wins = draw(&state, 8) != 0;
   atomic_store(&phase, PHASE_RUNNING);
   atomic_store(&sleepers, 0);
 }

@@ -1,8 +1,10 @@
-set(os_sources census clock module process self streams wakeup watchdog)
+set(os_sources census clock crashes interrupts module paths process profilers self streams wakeup
+  watchdog)
 list(TRANSFORM os_sources REPLACE "(.+)" "../os/\\1.${quietus_os}.c")
 add_library(quietus ${os_sources} ../os/thread.${QUIETUS_THREADS}.c
-  flush.c hooks.c joining.c message.c names.c parking.c pause.c registry.c sequence.c state.c
-  step.c stopping.c waiting.c pool/group.c pool/job.c pool/parallel_for.c pool/pool.c)
+  files.c flush.c hooks.c joining.c message.c names.c parking.c pause.c profiles.c registry.c
+  routing.c sequence.c state.c step.c stopping.c waiting.c
+  pool/group.c pool/job.c pool/parallel_for.c pool/pool.c)
 add_library(quietus::quietus ALIAS quietus)
 
 set(constant_terminate QUIETUS_TERMINATE)
@@ -31,4 +33,16 @@ else()
   # Lets a plug-in's static copy find the executable's, and keeps either from being unloaded.
   target_link_options(quietus INTERFACE LINKER:--export-dynamic-symbol=quietus__anchor
     LINKER:-z,nodelete)
+endif()
+
+if(NOT MSVC)
+  add_library(quietus-main STATIC wrap_main.c)
+  add_library(quietus::main ALIAS quietus-main)
+  set_target_properties(quietus-main PROPERTIES EXPORT_NAME main)
+  target_link_libraries(quietus-main PUBLIC quietus)
+  # MinGW asks for main only after our archive has gone by.
+  if(WIN32 AND CMAKE_SIZEOF_VOID_P EQUAL 4)
+    set(underscore _)
+  endif()
+  target_link_options(quietus-main INTERFACE LINKER:--wrap=main LINKER:-u,${underscore}__wrap_main)
 endif()

@@ -125,12 +125,14 @@ void quietus__flush_streams(quietus__state *state) {
     while (quietus__stream_next(&stream))
       if (stream.has_reader == (pass == PIPES))
         flush_stream(state);
-  if (pass == UNLISTED) {
-    pass = DONE;
-    /* After a take-over the lock belongs to another thread, and nothing will need it. */
-    if (list_locked && !quietus__was_taken_over())
-      quietus__streams_unlock_list();
-    if (quietus__streams_may_be_unlisted())
-      flush_unlisted(state);
-  }
+  if (list_locked)
+    quietus__streams_unlock_list(quietus__was_taken_over());
+  list_locked = false;
+}
+
+void quietus__flush_unlisted_streams(quietus__state *state) {
+  bool is_due = pass == UNLISTED && quietus__streams_may_be_unlisted();
+  pass = DONE;
+  if (is_due)
+    flush_unlisted(state);
 }

@@ -10,5 +10,7 @@ void quietus__release_pipe_signal(void);
 
 /* Flushes the streams that are left, and fails the exit for any output that is lost. */
 void quietus__flush_streams(quietus__state *state);
+/* The last resort, for those that cannot be listed. If it sticks, fopen sticks too. */
+void quietus__flush_unlisted_streams(quietus__state *state);
 
 #endif

@@ -9,11 +9,13 @@ const char *quietus_status_message(quietus_status status) {
   case QUIETUS_INVALID_STATE:
     return "the call is not allowed at this point";
   case QUIETUS_LIMIT_REACHED:
-    return "a fixed limit on threads or hooks was reached";
+    return "a fixed limit on threads, hooks or files was reached";
   case QUIETUS_NO_RESOURCES:
     return "the system has no memory or threads left";
   case QUIETUS_TIMED_OUT:
     return "a thread did not stop in time";
+  case QUIETUS_SYSTEM_ERROR:
+    return "the system refused";
   }
   return "unknown status";
 }

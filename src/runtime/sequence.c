@@ -7,6 +7,7 @@
 #include "runtime/joining.h"
 #include "runtime/message.h"
 #include "runtime/parking.h"
+#include "runtime/profiles.h"
 #include "runtime/registry.h"
 #include "runtime/step.h"
 #include "runtime/stopping.h"
@@ -18,6 +19,7 @@
 static enum { QUIESCE, HOOKS, DESTRUCTORS, IN_DESTRUCTORS, FLUSH, SEALED } phase;
 static quietus_strategy strategy;
 static int code_given_to_exit;
+static bool executable_has_finished;
 
 static void announce(int code) {
   quietus__trace("last call: %s(%d)", quietus__last_call_name(strategy), code);
@@ -54,10 +56,42 @@ static void check_threads(quietus__state *state) {
 
 static void last_call_expired(void) { quietus__say("the last call is stuck; " FALLING_BACK); }
 
-static int seal(quietus__state *state) {
+static void report_leftovers(void) { quietus__say("a temporary file could not be removed"); }
+
+static void remove_temporary_files(quietus__state *state) {
+  bool (*remove_files)(quietus__state *) = atomic_exchange(&state->remove_files, NULL);
+  if (!remove_files)
+    return;
+  quietus__step_begin((quietus__step){.kind = "removing temporary files",
+                                      .limit_ms = atomic_load(&state->deadline_ms),
+                                      .on_expiry = report_leftovers});
+  bool all_gone = remove_files(state);
+  quietus__step_end();
+  if (!all_gone)
+    report_leftovers();
+}
+
+/* Everything that has to reach the system, after which the code is final. */
+static int deliver_and_seal(quietus__state *state) {
+  phase = FLUSH;
+  quietus__flush_streams(state);
+  check_threads(state);
+  /* A join that cannot finish has no exit() to return to, or one with the wrong code. */
+  if (strategy == QUIETUS_JOIN &&
+      (!executable_has_finished ||
+       quietus__visible_code(atomic_load(&state->code)) != code_given_to_exit))
+    strategy = QUIETUS_TERMINATE;
+  quietus__write_profiles(state, strategy, executable_has_finished);
+  quietus__flush_unlisted_streams(state);
+  remove_temporary_files(state);
+  if (strategy != QUIETUS_JOIN && !atomic_load(&state->interrupt))
+    quietus__check_leaks(state);
   phase = SEALED;
+  int code = atomic_load(&state->code);
   quietus__release_pipe_signal();
-  return quietus__visible_code(atomic_load(&state->code));
+  if (code && code == atomic_load(&state->interrupt))
+    atomic_load (&state->die_of_interrupt)(code);
+  return quietus__visible_code(code);
 }
 
 static void watch_last_call(quietus__state *state) {
@@ -81,13 +115,9 @@ void quietus__proceed(void) {
   /* These have said already why they are falling back. */
   if (phase == SEALED || (strategy == QUIETUS_JOIN && phase != FLUSH))
     strategy = QUIETUS_TERMINATE;
-  phase = FLUSH;
-  quietus__flush_streams(state);
-  check_threads(state);
-  /* A join that gets here has left exit() behind, and may not call it twice. */
+  int code = deliver_and_seal(state);
   if (strategy == QUIETUS_JOIN)
     strategy = QUIETUS_TERMINATE;
-  int code = seal(state);
   announce(code);
   watch_last_call(state);
   quietus__last_call(strategy, code);
@@ -95,8 +125,15 @@ void quietus__proceed(void) {
 
 void quietus__on_destructors_done(void) {
   quietus__state *state = quietus__process();
-  if (atomic_load(&state->owner) != &quietus__this_copy || !atomic_load(&state->exiting))
+  if (atomic_load(&state->owner) != &quietus__this_copy)
     return;
+  if (!atomic_load(&state->exiting) && !atomic_load(&state->interrupt)) {
+    /* A plain exit, in which this is all that we were asked for. */
+    bool (*remove_files)(quietus__state *) = atomic_load(&state->remove_files);
+    if (remove_files)
+      remove_files(state);
+    return;
+  }
   /* Another thread returned from main or called exit(): its code must not beat ours. */
   if (!quietus__is_exiting_thread(state))
     quietus__park_forever(state, QUIETUS__DETAINED);
@@ -107,11 +144,10 @@ void quietus__on_destructors_done(void) {
     quietus__proceed();
   }
   quietus__step_end();
+  executable_has_finished = true;
   phase = FLUSH;
   quietus__run_hooks(state);
-  quietus__flush_streams(state);
-  check_threads(state);
-  int code = seal(state);
+  int code = deliver_and_seal(state);
   /* exit() cannot be given another code, and may not be called twice. */
   if (code != code_given_to_exit)
     strategy = QUIETUS_TERMINATE;
@@ -124,6 +160,12 @@ void quietus__on_destructors_done(void) {
 static QUIETUS_NORETURN void leave(quietus_strategy asked, int code) {
   quietus__state *state = quietus__process();
   quietus_fail(code);
+  /* From a DLL's destructor in somebody else's exit, there is no other way left to go. */
+  if (quietus__is_detaching() && !quietus__is_exiting_thread(state)) {
+    quietus__survive(state);
+    atomic_store(&state->exiting, 0);
+    asked = QUIETUS_TERMINATE;
+  }
   quietus__thread_id self = quietus__self_id(), elected = 0;
   if (!atomic_compare_exchange_strong(&state->exiting, &elected, self)) {
     if (elected != self)
@@ -150,6 +192,10 @@ const quietus__owner quietus__this_copy = {leave, quietus__proceed, QUIETUS_DEFA
 void quietus_fail(int code) {
   int success = 0;
   atomic_compare_exchange_strong(&quietus__process()->code, &success, code);
+}
+
+bool quietus_is_exiting(void) {
+  return quietus__is_detaching() || atomic_load(&quietus__process()->exiting);
 }
 
 quietus_strategy quietus_default_strategy(void) {

@@ -48,14 +48,26 @@ void quietus__on_load(void) {
   quietus__publish_stop(state);
 }
 
-void quietus__on_fork_child(void) {
-  quietus__state *state = shared_state;
+void quietus__survive(quietus__state *state) {
+  quietus__release(&state->files_lock);
   quietus__release(&state->flags_lock);
   quietus__release(&state->hooks_lock);
   quietus__release(&state->pools_lock);
   state->pools = NULL;
   quietus__forget_other_threads(state);
   atomic_store(&state->pausing, 0);
+  atomic_store(&state->watchdog.thread, 0);
+}
+
+/* The parent's files, failure and exit are not the child's. */
+void quietus__on_fork_child(void) {
+  quietus__state *state = shared_state;
+  quietus__survive(state);
+  if (atomic_exchange(&state->remove_files, NULL))
+    for (size_t i = 0; i < QUIETUS_MAX_TEMPORARY_FILES; i++)
+      atomic_store(&state->temporary_files[i], NULL);
+  atomic_store(&state->die_of_interrupt, NULL);
+  atomic_store(&state->interrupt, 0);
   atomic_store(&state->exiting, 0);
   atomic_store(&state->joining, false);
   atomic_store(&state->code, 0);

@@ -92,6 +92,13 @@ typedef struct quietus__state {
   quietus__lock pools_lock;
   quietus_pool *pools;
 
+  /* The functions are set on first use, for the same reason. */
+  _Atomic(bool (*)(struct quietus__state *)) remove_files;
+  quietus__lock files_lock;
+  _Atomic(struct quietus__path *) temporary_files[QUIETUS_MAX_TEMPORARY_FILES];
+  _Atomic(void (*)(int)) die_of_interrupt;
+  atomic_int interrupt; /* the exit code that stands for it */
+
   quietus__local self;
   atomic_uint thread_count; /* slots ever used */
   quietus__thread threads[QUIETUS_MAX_THREADS];
@@ -106,6 +113,9 @@ typedef struct quietus__pool_calls {
 
 /* Loads the library first if a constructor got here before ours. */
 quietus__state *quietus__process(void);
+
+/* Every other thread has vanished, wherever it stood: after fork, or once ExitProcess has run. */
+void quietus__survive(quietus__state *state);
 
 void quietus__acquire(quietus__lock *lock);
 void quietus__release(quietus__lock *lock);

@@ -1,6 +1,9 @@
 #include "runtime/step.h"
 
 #include "os/census.h"
+#include "os/clock.h"
+#include "os/crashes.h"
+#include "os/module.h"
 #include "runtime/message.h"
 #include "runtime/parking.h"
 #include "runtime/sequence.h"
@@ -13,7 +16,7 @@
 static atomic_uint serial;
 static atomic_ulong opened_by;
 static atomic_uint limit_ms;
-static atomic_bool waits_for_a_lock;
+static atomic_bool waits_for_a_lock, has_crashed;
 static quietus__step current;
 static char current_name[QUIETUS_NAME_SIZE];
 
@@ -29,12 +32,13 @@ static void report(const char *outcome) {
 
 static QUIETUS_NORETURN void take_over(quietus__state *state) {
   former_runner = atomic_exchange(&state->exiting, quietus__self_id());
-  watched = quietus__watchdog_replace(&state->watchdog);
+  watched = !quietus__is_detaching() && quietus__watchdog_replace(&state->watchdog);
   quietus__trace("deadline: %s", current.kind);
-  if (current.on_expiry) {
+  bool crashed = atomic_exchange(&has_crashed, false);
+  if (current.on_expiry && !crashed) {
     current.on_expiry();
   } else {
-    report("did not finish in time and was abandoned");
+    report(crashed ? "crashed" : "did not finish in time and was abandoned");
     quietus_fail(EXIT_FAILURE);
   }
   quietus__proceed();
@@ -58,10 +62,29 @@ static void tick(void) {
     atomic_store(&spent_ms, 0);
     return;
   }
-  if (!waits_for_a_reader(state) &&
-      atomic_fetch_add(&spent_ms, QUIETUS__TICK_MS) + QUIETUS__TICK_MS >= atomic_load(&limit_ms) &&
-      atomic_compare_exchange_strong(&serial, &open, open + 1))
+  bool is_over =
+      atomic_load(&has_crashed) ||
+      (!waits_for_a_reader(state) &&
+       atomic_fetch_add(&spent_ms, QUIETUS__TICK_MS) + QUIETUS__TICK_MS >= atomic_load(&limit_ms));
+  if (is_over && atomic_compare_exchange_strong(&serial, &open, open + 1))
     take_over(state);
+}
+
+/* A crashed step is one that has run out of time at once: the watchdog has the stack to go on. */
+static void on_crash(void) {
+  quietus__state *state = quietus__process();
+  if (!quietus__is_exiting_thread(state)) {
+    quietus__say("thread %lu crashed during the exit", quietus__self_id());
+    quietus_fail(EXIT_FAILURE);
+    quietus__park_forever(state, QUIETUS__DETAINED);
+  }
+  atomic_store(&has_crashed, true);
+  bool in_step = atomic_load(&serial) % 2 == 1;
+  while (watched && in_step && !quietus__is_detaching())
+    quietus__sleep_ms(QUIETUS__FOREVER);
+  if (in_step)
+    atomic_fetch_add(&serial, 1);
+  take_over(state);
 }
 
 void quietus__arm_deadline(quietus__state *state) {
@@ -86,6 +109,8 @@ void quietus__step_begin(quietus__step step) {
   atomic_fetch_add(&serial, 1);
   if (step.is_foreign)
     quietus__watchdog_isolate(&state->watchdog);
+  if (step.is_foreign && !step.waits_for_a_lock)
+    quietus__catch_crashes(on_crash);
 }
 
 /* False if no step was open. */

@@ -1,3 +1,4 @@
+#include "os/module.h"
 #include "runtime/parking.h"
 #include "runtime/pool/job.h"
 #include "runtime/registry.h"
@@ -142,6 +143,8 @@ quietus_status quietus_group_run(quietus_group *group, quietus_task_body body, v
                                  const quietus_task_options *options) {
   if (!group || !body)
     return QUIETUS_INVALID_ARGUMENT;
+  if (quietus__is_detaching())
+    return QUIETUS_INVALID_STATE;
   quietus_pool *pool = group->pool;
   quietus__thread *self;
   quietus_task_options chosen;
@@ -206,6 +209,9 @@ quietus_status quietus_group_wait(quietus_group *group) {
   if (!group)
     return QUIETUS_INVALID_ARGUMENT;
   quietus__state *state = group->pool->state;
+  /* The workers are dead, perhaps in the middle of a task or with the pool's lock. */
+  if (quietus__is_detaching())
+    return QUIETUS_INVALID_STATE;
   quietus__thread *self, *nobody = NULL;
   quietus_status status = quietus__enrol(state, &self);
   if (status != QUIETUS_OK)

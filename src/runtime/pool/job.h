@@ -41,6 +41,7 @@ struct quietus_pool {
   quietus__job *jobs; /* newest first, which finishes nested work before starting more */
   quietus__worker *sleepers;
   atomic_bool has_jobs; /* lets idle workers watch without the lock */
+  atomic_uint orphans;  /* workers still to end after a destroy that could not join them */
   unsigned worker_count;
   quietus__worker workers[];
 };

@@ -1,3 +1,4 @@
+#include "os/module.h"
 #include "runtime/parking.h"
 #include "runtime/pool/job.h"
 #include "runtime/registry.h"
@@ -84,7 +85,9 @@ quietus_status quietus_parallel_for(quietus_pool *pool, size_t begin, size_t end
     quietus__leave_frame(state, self, &frame);
     quietus__park_if_stopped(state, self);
   }
-  bool shared = pool->worker_count && chunk_size(&range, end - begin) < end - begin;
+  /* A worker that was killed may have held the pool's lock. */
+  bool shared = pool->worker_count && chunk_size(&range, end - begin) < end - begin &&
+                !quietus__is_detaching();
   if (shared) {
     quietus__acquire(&pool->lock);
     quietus__list_job(pool, &range.job);

@@ -1,5 +1,6 @@
 /* The workers, from start to join. */
 #include "os/clock.h"
+#include "os/module.h"
 #include "runtime/parking.h"
 #include "runtime/pool/job.h"
 #include "runtime/registry.h"
@@ -57,8 +58,25 @@ static void work(void *argument) {
     help_or_sleep(worker);
     quietus__spin_until(state, has_jobs, worker->pool);
   }
-  /* The joiner vacates the slot. */
-  quietus__local_set(&state->self, NULL);
+  /* An orphan's slot is vacated as the thread ends, and any other's by the joiner. */
+  if (!atomic_load(&worker->pool->orphans))
+    quietus__local_set(&state->self, NULL);
+  else if (atomic_fetch_sub(&worker->pool->orphans, 1) == 1)
+    free(worker->pool);
+}
+
+/* The workers run only our code from here on, and our module is never unloaded. */
+static void orphan_workers(quietus_pool *pool) {
+  unsigned count = pool->worker_count;
+  atomic_store(&pool->orphans, count + 1);
+  for (unsigned i = 0; i < count; i++) {
+    quietus__thread *thread = pool->workers[i].thread;
+    quietus__os_thread_detach(&thread->os);
+    atomic_store(&thread->dismissed, true);
+    quietus__rouse(thread);
+  }
+  if (atomic_fetch_sub(&pool->orphans, 1) == 1)
+    free(pool);
 }
 
 static void join_workers(quietus_pool *pool) {
@@ -145,10 +163,17 @@ static bool unlist_pool(quietus_pool *pool) {
 }
 
 void quietus_pool_destroy(quietus_pool *pool) {
-  quietus_safe_point();
-  if (!pool || atomic_load(&pool->state->exiting))
+  if (!pool || quietus__is_detaching())
     return;
-  if (unlist_pool(pool)) {
+  quietus_safe_point();
+  if (atomic_load(&pool->state->exiting))
+    return;
+  bool has_workers = unlist_pool(pool);
+  if (has_workers && quietus__is_inside_loader()) {
+    orphan_workers(pool);
+    return;
+  }
+  if (has_workers) {
     join_workers(pool);
     /* An exit that ran one of the pool's tasks may still be letting go of the lock. */
     quietus__acquire(&pool->lock);

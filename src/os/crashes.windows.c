@@ -1,0 +1,26 @@
+#include "os/crashes.h"
+
+#include <signal.h>
+#include <windows.h>
+
+static void (*handler)(void);
+
+static LONG WINAPI on_exception(EXCEPTION_POINTERS *exception) {
+  (void)exception;
+  handler();
+  return EXCEPTION_CONTINUE_SEARCH;
+}
+
+static void on_abort(int signal_number) {
+  /* The C runtime resets the handler before it calls it. */
+  signal(signal_number, on_abort);
+  handler();
+}
+
+void quietus__catch_crashes(void (*on_crash)(void)) {
+  if (handler)
+    return;
+  handler = on_crash;
+  SetUnhandledExceptionFilter(on_exception);
+  signal(SIGABRT, on_abort);
+}
