@@ -22,8 +22,19 @@ build_clang_ucrt() {
   rm -rf "$build"
 }
 
+# Debian's Clang has no profile runtime for Windows.
+build_profile_runtime() {
+  local source=$cache/sources/llvm-toolchain-22/compiler-rt
+  cd "$cache/clang-profile" || return
+  clang-22 --target=x86_64-w64-mingw32 --sysroot="$cache/clang-ucrt" -D_UCRT -O2 -w -c \
+    -DCOMPILER_RT_HAS_ATOMICS=1 -I"$source/include" -I"$source/lib" "$source"/lib/profile/*.c \
+    "$source/lib/profile/InstrProfilingRuntime.cpp"
+  llvm-ar-22 rc libprofile.a ./*.o
+}
+
 setup_clang_ucrt() {
   install_packages clang-22 lld-22 llvm-22 libclang-rt-22-dev-win mingw-w64-x86-64-dev python3
-  [[ -e $cache/clang-ucrt/.complete ]] || fetch_source llvm-toolchain-22
+  [[ -e $cache/clang-profile/.complete ]] || fetch_source llvm-toolchain-22
   once clang-ucrt build_clang_ucrt
+  once clang-profile build_profile_runtime
 }

@@ -36,16 +36,17 @@ void delays_start(void) {
   atomic_store(&sleepers, 0);
 }
 
+/* Many locks share a page offset, so one that matches by that alone spends no early delay. With
+ * nothing to go on, any lock may be the one. */
 static void classify(probe_use *use) {
+  bool is_possible = !probe_shared->target_count && probe_class_of(use->call) == PROBE_LOCK;
   use->target = NO_TARGET;
-  for (uint32_t i = 0; i < probe_shared->target_count && use->target == NO_TARGET; i++) {
-    const probe_target *target = &probe_shared->targets[i];
-    if (target->site == use->site || target->page_offset == (use->object & 0xfff))
+  for (uint32_t i = 0; i < probe_shared->target_count; i++) {
+    if (probe_shared->targets[i].site == use->site)
       use->target = (uint8_t)i;
+    is_possible = is_possible || probe_shared->targets[i].page_offset == (use->object & 0xfff);
   }
-  /* With nothing to go on, any lock may be the one. */
-  if (use->target != NO_TARGET ||
-      (!probe_shared->target_count && probe_class_of(use->call) == PROBE_LOCK))
+  if (is_possible || use->target != NO_TARGET)
     use->flags |= USE_IS_TARGET;
 }
 
@@ -56,6 +57,8 @@ static bool spend(atomic_int *delays) {
 /* A thread that is starting, ending or told to stop takes its lock just before the exit, where
  * holding the exit back would come too late. */
 static bool is_due_early(const probe_use *use) {
+  if (use->target == NO_TARGET && probe_shared->target_count)
+    return false;
   bool among_last =
       use->target != NO_TARGET && atomic_fetch_add(&uses_so_far[use->target], 1) + LAST_USES >=
                                       probe_shared->targets[use->target].uses;

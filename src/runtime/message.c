@@ -58,7 +58,7 @@ void quietus__say(const char *format, ...) {
 }
 
 void quietus__trace(const char *format, ...) {
-  static _Atomic uint64_t first;
+  static _Atomic(uint64_t) first;
   if (!quietus__process()->tracing)
     return;
   uint64_t now = quietus__now_us(), start = 0;

@@ -10,7 +10,7 @@ static const hazard *chosen;
 static atomic_int rounds;
 
 THREAD(touch_periodically) {
-  for ((void)argument;; Sleep(8)) {
+  for ((void)context;; Sleep(8)) {
     chosen->hold();
     chosen->release();
     atomic_fetch_add(&rounds, 1);

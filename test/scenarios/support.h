@@ -64,15 +64,15 @@ typedef void *thread_result;
 #define THREAD_CALL
 #endif
 
-#define THREAD(name) static thread_result THREAD_CALL name(void *argument)
+#define THREAD(name) static thread_result THREAD_CALL name(void *context)
 
-static inline thread_handle start_thread(thread_result(THREAD_CALL *body)(void *), void *argument) {
+static inline thread_handle start_thread(thread_result(THREAD_CALL *body)(void *), void *context) {
   thread_handle thread;
 #ifdef _WIN32
-  thread = (HANDLE)_beginthreadex(NULL, 0, body, argument, 0, NULL);
+  thread = (HANDLE)_beginthreadex(NULL, 0, body, context, 0, NULL);
   require(thread != NULL, "no thread\n");
 #else
-  require(pthread_create(&thread, NULL, body, argument) == 0, "no thread\n");
+  require(pthread_create(&thread, NULL, body, context) == 0, "no thread\n");
 #endif
   return thread;
 }

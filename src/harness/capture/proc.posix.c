@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <linux/futex.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -124,7 +125,19 @@ const char *wait_of(uint32_t pid, uint32_t thread) {
              : "other";
 }
 
+/* A timer's signal ends any wait. */
+static bool may_have_a_timer(uint32_t pid) {
+  buffer timers = read_proc("/proc/%" PRIu32 "/timers", pid);
+  bool has_timer = timers.size != 0;
+  buffer_free(&timers);
+  /* Without that file, a handler for the runtime's own tick is the next best sign. */
+  uint64_t handled = status_value(pid, "\nSigCgt:", 16);
+  return has_timer || (handled >> (SIGALRM - 1) & 1) || (handled >> (SIGRTMAX - 2) & 1);
+}
+
 bool may_be_stuck(uint32_t pid) {
+  if (may_have_a_timer(pid))
+    return false;
   json_t *threads = list_threads(pid);
   bool suspect = json_array_size(threads) != 0;
   FOR_EACH (thread, threads)

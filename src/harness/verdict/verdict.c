@@ -22,6 +22,8 @@ verdict judge_stacks(const json_t *processes) {
 static bool has_right_code(const plan *command, const json_t *record) {
   uint32_t code = (uint32_t)number_field(record, "code");
   const json_t *expected = field(command->settings, "expect-code");
+  if (field(command->settings, "expect-signal"))
+    return number_field(record, "signal") == number_field(command->settings, "expect-signal");
   /* A shell shows a signal as a code, but the program did not exit with it. */
   if (field(record, "signal") || field(record, "vanished"))
     return false;
@@ -70,6 +72,13 @@ static judgement judge_files(const plan *command, const char *scratch) {
     free(path);
     free(name);
     free(given);
+  }
+  FOR_EACH (name, field(command->settings, "expect-absent")) {
+    char *path = absolute_path(as_text(name), scratch);
+    if (!outcome.cause && exists(path))
+      outcome =
+          (judgement){VERDICT_WRONG_OUTPUT, format_text("%s was left behind", as_text(name)), NULL};
+    free(path);
   }
   return outcome;
 }

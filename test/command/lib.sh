@@ -1,0 +1,50 @@
+# shellcheck shell=bash
+# Sourced by each *_test.sh, whose test_* functions `run_tests` calls in a fresh directory each.
+# ci/test exports QUIETUS and QUIETUS_BUILDS.
+set -uo pipefail
+# shellcheck disable=SC2034 # for the tests
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd) builds=$QUIETUS_BUILDS
+
+quietus() { timeout -k 5 120 "$QUIETUS" "$@"; }
+
+fail() {
+  echo "$*" >&2
+  [[ ! -s out ]] || head -n 40 out >&2
+  exit 1
+}
+
+# gives STATUS COMMAND...: its output and errors go to the file `out`.
+gives() {
+  local wanted=$1 status=0
+  shift
+  "$@" >out 2>&1 || status=$?
+  ((status == wanted)) || fail "status $status, not $wanted: $*"
+}
+
+shows() { grep -qE -- "$1" "${2:-out}" || fail "${2:-the output} lacks: $1"; }
+hides() { ! grep -qE -- "$1" "${2:-out}" || fail "${2:-the output} has: $1"; }
+equal() { [[ $1 == "$2" ]] || fail "'$1' is not '$2'"; }
+
+# eventually COMMAND...: within 20 seconds.
+eventually() {
+  for _ in {1..200}; do
+    "$@" && return
+    sleep 0.1
+  done
+  fail "never true: $*"
+}
+
+# Tests copy a program here, so that looking for it by path finds only their own processes.
+is_running() { pgrep -f "^(Z:)?${PWD//\//.}.$1" >/dev/null; }
+is_gone() { ! is_running "$1"; }
+
+run_tests() {
+  local name directory failed=0
+  for name in $(compgen -A function test_); do
+    [[ $name == *${ONLY:-}* ]] || continue
+    directory=$(mktemp -d)
+    if (cd "$directory" && "$name"); then echo "ok ${name#test_}"; else echo "not ok ${name#test_}" && failed=1; fi
+    rm -rf "$directory"
+  done
+  return $failed
+}

@@ -1,0 +1,109 @@
+/* Unusual places to exit from. The argument is the plug-in's path. */
+#include "cases.h"
+
+#ifdef _WIN32
+#define open_library LoadLibraryA
+#define find_function(library, name) ((void (*)(void))GetProcAddress(library, name))
+#define close_library FreeLibrary
+#else
+#include <dlfcn.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#define open_library(path) dlopen(path, RTLD_NOW)
+#define find_function(library, name) ((void (*)(void))(size_t)dlsym(library, name))
+#define close_library dlclose
+#endif
+
+__attribute__((constructor)) static void maybe_exit_early(void) {
+  if (!getenv("EXIT_IN_CONSTRUCTOR"))
+    return;
+  fputs("hello", stdout);
+  leave_by(getenv("EXIT_IN_CONSTRUCTOR"), 4);
+}
+
+static void leave_with_failure(void) { leave_by(way, 4); }
+
+static void from_destructor(void) {
+  atexit(leave_with_failure);
+  exit(0);
+}
+
+static void load_plugin(void) { require(open_library(argument) != NULL, "no plug-in\n"); }
+
+static void plugin_then_plain_exit(void) {
+  load_plugin();
+  exit(0);
+}
+
+static void plugin_pool(void) {
+  void *library = open_library(argument);
+  find_function(library, "plugin_start")();
+  if (is(getenv("PLUGIN_DOES"), "idle"))
+    close_library(library);
+}
+
+static void arrive(void) { atomic_fetch_add(&started, 1); }
+
+THREAD(load_in_thread) {
+  (void)context;
+  load_plugin();
+  return 0;
+}
+
+static void loader_lock_held(void) {
+  static char text[] = " hook", variable[48];
+  quietus_add_hook("print", print_hook, text);
+  snprintf(variable, sizeof variable, "ARRIVED=%llu", (unsigned long long)(size_t)arrive);
+  putenv(variable);
+  shorten_limits();
+  start_thread(load_in_thread, NULL);
+  await_started(1);
+}
+
+#ifndef _WIN32
+static void forked(void) {
+  static char text[] = " hook";
+  fflush(stdout);
+  quietus_pool *pool = new_pool(3);
+  quietus_remove_at_exit("temporary");
+  fclose(fopen("temporary", "w"));
+  int status;
+  if (fork() == 0) {
+    quietus_add_hook("print", print_hook, text);
+    quietus_pool_destroy(pool);
+    leave_by(way, 4);
+  }
+  require(wait(&status) > 0 && WEXITSTATUS(status) == 4, "the child's code is wrong\n");
+  require(access("temporary", F_OK) == 0, "the child removed its parent's file\n");
+}
+
+/* With no address space left there are no threads either. */
+static void nothing_left(void) {
+  static char text[] = " hook";
+  static void *volatile kept;
+  shorten_limits();
+  quietus_add_hook("print", print_hook, text);
+  quietus_add_hook("culprit", blocking_hook, NULL);
+  /* The stack cannot grow afterwards. */
+  volatile char depth[128 * 1024];
+  for (size_t i = 0; i < sizeof depth; i += 1024)
+    depth[i] = 1;
+  setrlimit(RLIMIT_AS, &(struct rlimit){0, 0});
+  while ((kept = malloc(16)) != NULL)
+    continue;
+}
+#endif
+
+const exit_case entry_cases[] = {{"from-destructor", from_destructor},
+                                 {"plugin", load_plugin},
+                                 {"plugin-then-plain-exit", plugin_then_plain_exit},
+                                 {"plugin-pool", plugin_pool},
+                                 {"loader-lock-held", loader_lock_held},
+#ifdef _WIN32
+                                 {"failing-call", fail_one_call},
+#else
+                                 {"forked", forked},
+                                 {"nothing-left", nothing_left},
+#endif
+                                 {NULL, NULL}};

@@ -1,0 +1,117 @@
+# What each case of the `exits` program must lead to, from $bin, $source, $platform and $cycles.
+# A `control` is the same case under a raw exit, which must come out differently.
+
+($platform == "windows") as $windows
+| (if $windows then ".exe" else "" end) as $exe
+| "\($bin)/plugin\(if $windows then ".dll" else ".so" end)" as $plugin
+| ["first", "last"] as $both
+| def delivered(names): { "expect-file": [names | "\(.)=\($source)/hello.txt"] };
+  def says(text): { "stderr-has": text };
+  def code(number): { "expect-code": number };
+  def prints(text): { "expect-stdout": "hello\(text)" };
+  def orderly: { "stderr-lacks": "quietus:" };
+  def culprit(what): code(1) + prints(" first last") + says("hook 'culprit' \(what)");
+  def plugin(does): { arguments: [$plugin], env: ["PLUGIN_DOES=\(does)"] };
+  def loses: { control: "wrong_output" };
+  def miscodes: { control: "wrong_code" };
+  def only(ways): { ways: [ways] };
+  def gone: { "expect-absent": "temporary" };
+  def dies_of($signal; $event):
+    only("terminate")
+    + if $windows then { arguments: ["\($event)"] } + code(3221225786)
+      else { arguments: ["\($signal)"], "expect-signal": $signal } end;
+
+  # Cases that exercise only the spine; the rest are in the table of what survives.
+  def spine: { is_spine: true };
+  [
+    { case: "plain", arguments: ["7"] } + code(7) + orderly + loses + spine,
+    { case: "plain", title: "code-256", arguments: ["256"] } + code(if $windows then 256 else 1 end) + spine,
+    { case: "plain", title: "default", ways: ["default"] } + spine,
+    { case: "bad-strategy" } + only("terminate") + code(7) + says("is not a strategy") + spine,
+    { case: "first-failure" } + code(5) + miscodes + spine,
+    { case: "task-fails" } + code(3) + miscodes + spine,
+    { case: "long-task-failing" } + code(4) + spine,
+    { case: "long-task-discardable" } + spine,
+    { case: "long-task-succeeding" } + says("in 'long job' did not stop") + spine,
+    { case: "must-finish-missed" } + code(1) + says("must-finish work was abandoned") + spine,
+    { case: "must-finish-region" } + code(4) + prints(" committed") + loses + spine,
+    { case: "queued-work" } + prints(" owed") + loses + spine,
+    { case: "exit-inside-region" } + code(4) + { "stderr-lacks": "abandoned" } + spine,
+    { case: "many-exits" } + code([4, 5]) + prints(" once") + spine,
+    { case: "pool-starting" } + orderly + spine,
+    { case: "blocked" } + orderly + spine,
+    { case: "stranger" } + only("join") + says("is not registered; falling back") + spine,
+    { case: "joined-by-destructor", arguments: ["flagged"] } + only("join") + prints(" joined") + orderly + spine,
+    { case: "joined-by-destructor", title: "parked-under-destructor" } + only("join") + code(1)
+      + says("destructor or atexit handler did not finish") + spine,
+    { case: "main-is-elsewhere" } + only("join") + code(1) + says("the main thread, is not waiting") + spine,
+    { case: "hook-fails" } + culprit("failed with code 9") + code(9) + miscodes + spine,
+    { case: "hook-removed" } + prints(" first last") + spine,
+    { case: "hook-uses-pool" } + prints(" first last") + orderly + spine,
+    { case: "still-printing", "expect-stdout": null, "stdout-has": "hello" } + spine,
+    { case: "earlier-write-failed" } + code(1) + says("an earlier write failed") + spine,
+
+    { case: "random", arguments: ["{cycle}"] } + code(3) + prints(" owed=0 running=0 hooks=right")
+      + { "stderr-lacks": "abandoned" },
+    { case: "hook-blocks" } + culprit("did not finish in time") + miscodes,
+    { case: "hook-faults", unsanitised: true } + culprit("crashed"),
+    { case: "hook-aborts", unsanitised: true } + culprit("crashed") + only("terminate"),
+    { case: "hook-overflows", unsanitised: true } + culprit("crashed") + only("terminate"),
+    { case: "hook-exits" } + culprit("called exit"),
+    { case: "hook-calls-exit" } + culprit("called exit") + only("terminate"),
+    { case: "hook-is-slow", arguments: ["delivering"] } + prints(" first last"),
+    { case: "hook-is-slow", title: "hook-is-slow-in-silence" } + culprit("did not finish in time") + only("terminate") + spine,
+    { case: "many-streams" } + delivered($both[]) + loses,
+    { case: "stream-held", unsanitised: true } + delivered($both[]) + loses,
+    { case: "stream-held", title: "stdout-held", arguments: ["stdout"], unsanitised: true } + delivered($both[]) + spine,
+    { case: "stdin-read" } + delivered($both[]) + loses,
+    { case: "disk-full" } + code(1) + says("was lost") + miscodes,
+    { program: "iostreams" } + delivered("first") + loses,
+    { program: "iostreams", title: "iostreams-disk-full", arguments: ["/dev/full"] } + code(1)
+      + says("hook 'the log' failed") + spine,
+    { program: "returns" } + only("terminate") + code(4),
+    { case: "temporary-files", "expect-absent": ["temporary", "draft"] } + delivered($both[]) + loses,
+    { case: "temporary-past-deadline" } + code(1) + gone + only("terminate"),
+    { case: "temporary-on-plain-exit" } + gone + only("terminate"),
+    { case: "routed-but-left-alone" } + gone + orderly + spine,
+    { case: "interrupted" } + dies_of(2; 0) + prints(" hook") + gone + { control: ["wrong_output", "wrong_code"] },
+    { case: "interrupted", title: "terminated" } + dies_of(15; 2) + prints(" hook") + gone,
+    { case: "interrupted", title: "hung-up" } + dies_of(1; 1) + prints(" hook") + gone,
+    { case: "interrupted-twice", "expect-stdout": null } + dies_of(2; 0) + gone,
+    { case: "plain", title: "from-constructor", env: ["EXIT_IN_CONSTRUCTOR={way}"] } + code(4) + loses,
+    { case: "from-destructor" } + code(4) + loses,
+    { case: "plugin", title: "plugin-hook" } + plugin("hook") + prints(" plugin") + loses + spine,
+    { case: "plugin", title: "from-library-load" } + plugin("exit-on-load") + code(4) + prints(" plugin") + loses,
+    { case: "plugin-then-plain-exit", title: "from-library-unload" } + plugin("exit-on-unload") + code(4) + only("terminate"),
+    { case: "plugin-pool", title: "library-pool-at-exit", ways: ["raw-exit"] } + plugin("busy")
+      + says(if $windows then "the process is exiting" else "the threads still run" end),
+    { case: "plugin-pool", title: "library-pool-unloaded" } + plugin("idle") + only("terminate"),
+    # glibc's exit wants the same lock, so there join runs into its deadline.
+    { case: "loader-lock-held", unsanitised: true } + plugin("block") + prints(" hook")
+      + code(if $windows then 0 else [0, 1] end),
+    if $windows then
+      { case: "heap-held" } + delivered($both[]) + gone + loses,
+      { case: "failing-call", arguments: ["{cycle}"], at_least: 40, count: "injected=injected" }
+        # A join that cannot find the main thread fails, and says so.
+        + prints(" hook") + code([0, 1]) + spine
+    else
+      { case: "forked", unsanitised: true } + prints(" hook") + gone,
+      { case: "nothing-left", unsanitised: true } + code(1) + prints(" hook") + says("hook 'culprit' did not finish")
+    end
+  ]
+| map(select(($sanitised and .unsanitised) or ($only_survival and .is_spine) | not)
+  | . as $case
+  | def command($way):
+      { "expect-stdout": "hello", directory: "{scratch}" } + $case
+      + { name: "\(.title // .case // .program) \($way)", row: (.title // .case // .program),
+          column: $way, cycles: ([$cycles, .at_least] | max),
+          env: ((.env // []) + ["WAY={way}"] | map(gsub("{way}"; $way))),
+          command: (["\($bin)/\(.program // "exits")\($exe)", .case // empty, $way] + (.arguments // [])) }
+      | del(.case, .title, .program, .arguments, .ways, .control, .unsanitised, .is_spine, .at_least)
+      | with_entries(select(.value != null));
+    # ThreadSanitizer has a thread of its own, which makes every join fall back.
+    ((.ways // ["terminate", "exit_process", "_exit", "join"])[]
+     | select(. == "join" and $sanitised | not) as $way | $case | command($way)),
+    (select(.control) | command("raw-TerminateProcess")
+     + { cycles: 1, column: "control", "expect-verdict": $case.control }))
+| { format: 1, defaults: { timeout: "20s" }, commands: . }

@@ -1,0 +1,148 @@
+#include "checker.h"
+#include "unit.h"
+
+#include <stdio.h>
+
+/* Set by a control, to take one guard away. */
+static bool is_guarded;
+static atomic_int hooks_run, holding, committing, finished;
+
+static int count_hook(void *unused) { return atomic_fetch_add(&hooks_run, 1) && unused; }
+
+static void exit_successfully(void) {
+  quietus_configure(&(quietus_options){.deadline_ms = 30, .grace_ms = 20, .must_finish_ms = 40});
+  quietus_add_hook("count", count_hook, NULL);
+  model_ready();
+  quietus_exit_with(QUIETUS_EXIT_PROCESS, 0);
+}
+
+static void use_lock(void) {
+  atomic_store(&holding, 1);
+  atomic_store(&holding, 0);
+}
+
+static void exit_failing(void) {
+  quietus_thread_register("failing", is_guarded ? 0 : QUIETUS_DISCARDABLE);
+  if (!is_guarded)
+    quietus_blocking_begin();
+  model_ready();
+  quietus_exit_with(QUIETUS_EXIT_PROCESS, 3);
+}
+
+static void stop_at_safe_point(void) {
+  quietus_thread_register("worker", 0);
+  quietus_blocking_begin();
+  model_ready();
+  if (is_guarded)
+    quietus_blocking_end();
+  use_lock();
+  quietus_blocking_begin();
+  model_block(NULL, false);
+}
+
+static const char *elected_once_with_true_code(quietus_strategy strategy, int code) {
+  return hooks_run != 1                  ? "the hook did not run once"
+         : code != 3                     ? "the failure was lost"
+         : strategy != QUIETUS_TERMINATE ? "destructors ran beside a thread that lost the election"
+                                         : NULL;
+}
+
+static const char *no_lock_is_orphaned(quietus_strategy strategy, int code) {
+  return holding && strategy != QUIETUS_TERMINATE ? "a lock was orphaned"
+         : strategy == QUIETUS_TERMINATE || code  ? "it fell back"
+                                                  : NULL;
+}
+
+static void commit(void) {
+  quietus_thread_register("committer", QUIETUS_DISCARDABLE);
+  quietus_blocking_begin();
+  model_ready();
+  if (is_guarded)
+    quietus_must_finish_begin("commit");
+  atomic_store(&committing, 1);
+  atomic_store(&committing, 0);
+  quietus_must_finish_end();
+  model_block(NULL, false);
+}
+
+static const char *no_commit_is_cut(quietus_strategy strategy, int code) {
+  (void)strategy;
+  return committing ? "a commit was cut" : code ? "the exit failed" : NULL;
+}
+
+static void pause_and_check(void) {
+  quietus_thread_register("pauser", 0);
+  model_ready();
+  if (quietus_quiesce(20, NULL) != QUIETUS_OK)
+    model_fail("the pause timed out");
+  if (atomic_load(&holding))
+    model_fail("a worker ran during the pause");
+  quietus_resume();
+  /* The worker must get to its end, or a wakeup was lost. */
+  model_block(&finished, false);
+  model_end(QUIETUS_TERMINATE, 0);
+}
+
+static void work_then_finish(void) {
+  quietus_thread_register("worker", 0);
+  quietus_blocking_begin();
+  model_ready();
+  if (is_guarded)
+    quietus_blocking_end();
+  use_lock();
+  quietus_blocking_begin();
+  atomic_store(&finished, 1);
+}
+
+static const char *anything(quietus_strategy strategy, int code) {
+  return strategy == QUIETUS_TERMINATE && !code ? NULL : "it ended oddly";
+}
+
+static void check(const scenario *threads, const char *without_guard) {
+  size_t states;
+  is_guarded = true;
+  const char *broken = model_check(threads, &states);
+  printf("%zu states\n", states);
+  assert_string_equal(broken ? broken : "", "");
+  is_guarded = false;
+  broken = model_check(threads, &states);
+  assert_string_equal(broken ? broken : "", without_guard);
+}
+
+TEST(two_exits_elect_one_and_the_failure_wins) {
+  check(&(scenario){{exit_successfully, exit_failing}, elected_once_with_true_code},
+        "the failure was lost");
+}
+
+TEST(destructors_never_meet_a_running_thread) {
+  check(&(scenario){{exit_successfully, stop_at_safe_point}, no_lock_is_orphaned},
+        "a lock was orphaned");
+}
+
+TEST(a_region_is_whole_or_never_begun) {
+  check(&(scenario){{exit_successfully, commit}, no_commit_is_cut}, "a commit was cut");
+}
+
+TEST(a_pause_excludes_the_workers_and_loses_no_wakeup) {
+  check(&(scenario){{pause_and_check, work_then_finish}, anything},
+        "a worker ran during the pause");
+}
+
+TEST(three_threads_elect_and_park) {
+  check(&(scenario){{exit_successfully, exit_failing, stop_at_safe_point},
+                    elected_once_with_true_code},
+        "the failure was lost");
+}
+
+int main(int count, char **arguments) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(two_exits_elect_one_and_the_failure_wins),
+      cmocka_unit_test(destructors_never_meet_a_running_thread),
+      cmocka_unit_test(a_region_is_whole_or_never_begun),
+      cmocka_unit_test(a_pause_excludes_the_workers_and_loses_no_wakeup),
+  };
+  const struct CMUnitTest slow_tests[] = {cmocka_unit_test(three_threads_elect_and_park)};
+  (void)arguments;
+  return count > 1 ? cmocka_run_group_tests(slow_tests, NULL, NULL)
+                   : cmocka_run_group_tests(tests, NULL, NULL);
+}
