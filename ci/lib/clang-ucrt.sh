@@ -29,7 +29,7 @@ build_profile_runtime() {
   clang-22 --target=x86_64-w64-mingw32 --sysroot="$cache/clang-ucrt" -D_UCRT -O2 -w -c \
     -DCOMPILER_RT_HAS_ATOMICS=1 -I"$source/include" -I"$source/lib" "$source"/lib/profile/*.c \
     "$source/lib/profile/InstrProfilingRuntime.cpp"
-  llvm-ar-22 rc libprofile.a ./*.o
+  llvm-ar-22 rc libclang_rt.profile-x86_64.a ./*.o
 }
 
 setup_clang_ucrt() {

@@ -120,7 +120,8 @@ static int search_module(struct dl_phdr_info *module, size_t size, void *argumen
   if (is_ours) {
     void (*const own[])(void) = {__gcov_exit, llvm_writeout_files, __llvm_profile_write_file};
     for (size_t i = 0; i < sizeof own / sizeof *own; i++)
-      if (own[i])
+      /* gold relocates a missing one to the start of the module. */
+      if (own[i] && (uintptr_t)own[i] != module->dlpi_addr)
         add(state, own[i], i < 2);
   } else if (strncmp(module->dlpi_name, "/lib", 4) != 0 &&
              strncmp(module->dlpi_name, "/usr/lib", 8) != 0 &&

@@ -10,6 +10,10 @@
 /* Long enough for a thread that has been woken to show it. */
 enum { SETTLE_MS = 15, ANSWER_PATIENCE_MS = 30000 };
 
+/* Threads that are about to be killed stay out of the heap, or a hang there could hide what the
+ * later destructors do. */
+static atomic_bool is_clearing_heap;
+
 static uint64_t address(const void *object) { return (uintptr_t)object; }
 
 void probe_start(probe_log *log) {
@@ -104,8 +108,6 @@ void probe_wait_end(probe_scope scope, probe_call mutex_call, const void *mutex)
 probe_scope probe_signal_begin(const void *object) {
   probe_scope scope = begin(CALL_WAKE, object, false);
   delay_at(scope.use);
-  if (scope.use)
-    scope.thread->last_signal = scope.use->last;
   return scope;
 }
 
@@ -114,6 +116,9 @@ void probe_heap(probe_call call, const void *heap) {
   /* The heap is safe to use for as long as the other threads live. */
   if (thread && probe_phase_of(thread) != PHASE_HANDLERS)
     probe_record(thread, call, address(heap));
+  if (thread && atomic_load(&is_clearing_heap) && !thread->held_count && !platform_is_detaching() &&
+      !platform_holds_loader_lock() && probe_shared->threads + atomic_load(&probe_own->exiting_thread) != thread + 1)
+    platform_sleep_ms(100 * SETTLE_MS);
 }
 
 bool probe_in_handlers(void) {
@@ -203,6 +208,10 @@ static void show_runner(const probe_thread *self, probe_phase phase) {
     platform_sleep_ms(SETTLE_MS);
   if (accompanied || has_had_other_threads(self))
     probe_ask(probe_shared, phase == PHASE_HANDLERS ? ASK_EXIT : ASK_LAST_CALL, 0, NULL, 0);
+  if (accompanied && phase == PHASE_LAST_CALL) {
+    atomic_store(&is_clearing_heap, true);
+    platform_sleep_ms(SETTLE_MS);
+  }
 }
 
 void probe_exiting(probe_call call, int64_t code, probe_phase phase) {

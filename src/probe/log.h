@@ -105,7 +105,6 @@ typedef struct probe_thread {
   uint64_t handle;         /* what creating and joining it name it by */
   uint64_t started, ended; /* on the process's clock */
   uint64_t ended_ms;       /* on the system's */
-  uint64_t last_signal;    /* on the process's clock */
   uint64_t waiting_on;     /* the object of the untimed wait that it is in */
   uint64_t wait_mutex;     /* the mutex that this wait let go of */
   uint64_t wait_began_ms;

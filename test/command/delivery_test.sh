@@ -42,7 +42,7 @@ test_a_full_disk_fails_the_exit() {
   done
 }
 
-# Each call after the first line of the trace is failed in turn.
+# Each call after the first line of the trace is failed in turn, but for those that cannot fail.
 test_no_failing_system_call_hangs_it_or_hides_a_loss() {
   local way name status injected=0
   for way in terminate join; do
@@ -56,7 +56,7 @@ test_no_failing_system_call_hangs_it_or_hides_a_loss() {
       ((status)) || equal "$name $number $(<output)" "$name $number hello first last"
       ((!status)) || shows 'quietus: [^[]'
       injected=$((injected + 1))
-    done < <(awk -F'(' '{ seen[$1]++ } /elected/ { on = 1 } on && /^[a-z]/ && !/^exit/ { print $1, seen[$1] }' calls)
+    done < <(awk -F'(' '{ seen[$1]++ } /elected/ { on = 1 } on && /^[a-z]/ && !/^(exit|get[pt]id)/ { print $1, seen[$1] }' calls)
   done
   ((injected > 40)) || fail "only $injected calls were failed"
 }
@@ -123,7 +123,7 @@ test_profiles_are_written_once_under_wine() {
   counts_add_up gcov_counts ./main.exe gcc
   local clang=(clang-22 --target=x86_64-w64-mingw32 --sysroot="$QUIETUS_CACHE/clang-ucrt" -D_UCRT -fuse-ld=lld
     -rtlib=compiler-rt -unwindlib=none "-Wl,--gc-sections" -Xclang -fprofile-instrument=clang)
-  local profile=("-Wl,-u,__llvm_profile_runtime" "$QUIETUS_CACHE/clang-profile/libprofile.a")
+  local profile=("-Wl,-u,__llvm_profile_runtime" "$QUIETUS_CACHE/clang-profile/libclang_rt.profile-x86_64.a")
   "${clang[@]}" -shared library.c "${profile[@]}" -o library.dll -Wl,--out-implib=library.a
   "${clang[@]}" "${includes[@]}" main.c library.a "$builds/clang-dll/src/runtime/libquietus.a" "${profile[@]}" -o main.exe
   jobs=2 counts_add_up llvm_counts ./main.exe clang

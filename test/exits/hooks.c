@@ -53,7 +53,11 @@ static int use_pool(void *unused) {
 static void hook_fails(void) { surround(fail); }
 static void hook_faults(void) { surround(fault); }
 static void hook_aborts(void) { surround(call_abort); }
-static void hook_overflows(void) { surround(overflow); }
+static void hook_overflows(void) {
+  shorten_limits();
+  surround(overflow);
+}
+
 static void hook_exits(void) { surround(exit_again); }
 static void hook_calls_exit(void) { surround(call_exit); }
 

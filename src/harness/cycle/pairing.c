@@ -121,13 +121,28 @@ static bool was_handed_back(const rules *audit, const probe_use *other, const pr
   return false;
 }
 
+/* After that use the thread gave a signal, or let go of a lock, that the exiting thread then took. */
+static bool was_waited_for(const rules *audit, const probe_use *other, const probe_use *at_exit) {
+  for (size_t i = 0; i < audit->from->use_count; i++) {
+    const probe_use *later = audit->from->uses[i];
+    if (later->thread != other->thread || later->last < other->last)
+      continue;
+    if (probe_class_of(later->call) == PROBE_LOCK && was_handed_back(audit, later, at_exit))
+      return true;
+    FOR_EACH_USE (wait, audit, later->object)
+      if (later->call == CALL_WAKE && wait->thread == at_exit->thread && wait->phase != PHASE_DETACH &&
+          probe_class_of(wait->call) == PROBE_WAIT)
+        return true;
+  }
+  return false;
+}
+
 /* Why the other thread could have been in the middle of its use at the exit, or NULL. */
 static const char *exposure(const rules *audit, const probe_use *other, const probe_use *at_exit) {
   const probe_process *process = audit->from->process;
   const probe_thread *thread = thread_of(audit, other->thread);
   const probe_thread *then = thread_then(audit, other->thread, moment_of(audit, at_exit));
   uint64_t began = moment_of(audit, at_exit) ? process->last_call_began : process->exit_began;
-  bool is_lock = probe_class_of(other->call) == PROBE_LOCK;
   switch (standing_of(audit, other->thread, at_exit, MOST_WAKER_HOPS)) {
   case ACTIVE:
     return holds(audit, thread, other->object) ? "held it at the exit"
@@ -145,9 +160,7 @@ static const char *exposure(const rules *audit, const probe_use *other, const pr
                ? "let go of it just before the exit, and nothing waited for that"
                : NULL;
   case JUST_ENDED:
-    /* A thread that signals after its last use has usually been waited for. */
-    if (other->call != CALL_WAKE &&
-        (thread->last_signal > other->last || (is_lock && was_handed_back(audit, other, at_exit))))
+    if (other->call != CALL_WAKE && was_waited_for(audit, other, at_exit))
       return NULL;
     return "ended just before the exit, and nothing waited for it";
   default:

@@ -231,11 +231,12 @@ tree_event tree_wait(unsigned timeout_ms) {
                              {tree.pipes[1], POLLIN, 0},
                              {signals, POLLIN, 0},
                              {tree.outputs ? STDIN_FILENO : -1, POLLIN, 0}};
-  poll(watched, COUNT_OF(watched), (int)timeout_ms);
+  int ready = poll(watched, COUNT_OF(watched), (int)timeout_ms);
   for (int i = 0; i < 2; i++)
     if (watched[i].revents)
       pump(i);
-  if (watched[2].revents) {
+  /* On a timeout too, since the symboliser's run may have swallowed a SIGCHLD. */
+  if (watched[2].revents || !ready) {
     take_signals();
     reap();
   }

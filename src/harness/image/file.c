@@ -34,7 +34,7 @@ char *file_build_id(const char *path) {
 
 bool has_static_winpthreads(const char *path) {
   /* A message of its own, which stripping leaves. */
-  static const char mark[] = "Error cleaning up spin_keys";
+  static const char mark[] = " once %p is %";
   pe_image image;
   if (starts_with_letters(base_name(path), "libwinpthread") || !open_pe_file(&image, path))
     return false;

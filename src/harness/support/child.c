@@ -103,6 +103,20 @@ static void on_shut(uv_shutdown_t *request, int status) {
   uv_close((uv_handle_t *)request->handle, NULL);
 }
 
+/* `quietus run` keeps SIGCHLD blocked for its own use, and libuv needs it for the while. */
+static void run_to_the_end(uv_loop_t *loop) {
+#ifdef __linux__
+  sigset_t child, before;
+  sigemptyset(&child);
+  sigaddset(&child, SIGCHLD);
+  sigprocmask(SIG_UNBLOCK, &child, &before);
+  uv_run(loop, UV_RUN_DEFAULT);
+  sigprocmask(SIG_SETMASK, &before, NULL);
+#else
+  uv_run(loop, UV_RUN_DEFAULT);
+#endif
+}
+
 int64_t run_child(const json_t *launch, const char *input, buffer *output) {
   uv_loop_t loop;
   uv_loop_init(&loop);
@@ -135,7 +149,7 @@ int64_t run_child(const json_t *launch, const char *input, buffer *output) {
       pipes[1].data = output;
       uv_read_start((uv_stream_t *)&pipes[1], lend_block, on_output);
     }
-    uv_run(&loop, UV_RUN_DEFAULT);
+    run_to_the_end(&loop);
   }
   uv_walk(&loop, close_handle, NULL);
   uv_run(&loop, UV_RUN_DEFAULT);
