@@ -1,7 +1,8 @@
 #include "os/crashes.h"
 
+#include "os/image.windows.h"
+
 #include <signal.h>
-#include <windows.h>
 
 static void (*handler)(void);
 
@@ -18,6 +19,7 @@ static void on_abort(int signal_number) {
 }
 
 void quietus__catch_crashes(void (*on_crash)(void)) {
+  quietus__reserve_stack();
   if (handler)
     return;
   handler = on_crash;

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <winternl.h>
 
-enum { PEB_LOADER_LOCK_OFFSET = sizeof(void *) == 8 ? 0x110 : 0xa0 };
+enum { PEB_LOADER_LOCK_OFFSET = sizeof(void *) == 8 ? 0x110 : 0xa0, SPARE_STACK = 16384 };
 
 static PEB *process_block(void) {
   /* GCC 12 takes the segment-relative read in NtCurrentTeb for an access out of bounds. */
@@ -99,4 +99,16 @@ bool quietus__holding_loader_lock(void) {
 
 bool quietus__is_wine(void) {
   return quietus__find_export(quietus__find_module("ntdll.dll"), "wine_get_version") != NULL;
+}
+
+void quietus__reserve_stack(void) {
+  ULONG size = SPARE_STACK;
+  SetThreadStackGuarantee(&size);
+  /* Wine leaves its guard page at the very bottom, and drops a thread that has no room left. */
+  MEMORY_BASIC_INFORMATION stack;
+  DWORD old;
+  if (quietus__is_wine() && VirtualQuery(&stack, &stack, sizeof stack) &&
+      (size_t)((char *)&stack - (char *)stack.AllocationBase) > (size_t)4 * SPARE_STACK)
+    VirtualProtect((char *)stack.AllocationBase + SPARE_STACK, 1, PAGE_READWRITE | PAGE_GUARD,
+                   &old);
 }

@@ -18,5 +18,7 @@ void *quietus__find_section(HMODULE module, const char name[IMAGE_SIZEOF_SHORT_N
 bool quietus__module_contains(HMODULE module, const void *address);
 bool quietus__holding_loader_lock(void);
 bool quietus__is_wine(void);
+/* Leaves the calling thread room to report a stack overflow in. */
+void quietus__reserve_stack(void);
 
 #endif

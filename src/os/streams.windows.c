@@ -30,7 +30,7 @@ typedef struct runtime {
   void (*lock_number)(int number);
   void (*unlock_number)(int number);
   int (*write)(int descriptor, const void *bytes, unsigned size);
-  /* UCRT: */
+  /* UCRT; the two for locks perhaps in msvcrt too: */
   FILE *(*standard_stream)(unsigned index);
   void (*lock)(FILE *file);
   void (*unlock)(FILE *file);
@@ -81,7 +81,10 @@ static void add_universal(HMODULE module) {
 
 static void add_classic(HMODULE module) {
   runtime found = {.table = (classic_file *)(ULONG_PTR)quietus__find_export(module, "_iob")};
-  /* MinGW's own _lock_file does not always take the lock that the DLL does. */
+  /* Wine numbers the streams' locks differently, so a number serves only where these are missing.
+   */
+  if (!BIND(lock, "_lock_file") || !BIND(unlock, "_unlock_file"))
+    found.lock = NULL;
   if (found.table && BIND(flush, "fflush") && BIND(handle_of, "_get_osfhandle") &&
       BIND(lock_number, "_lock") && BIND(unlock_number, "_unlock") && BIND(write, "_write"))
     add_runtime(found);
@@ -183,7 +186,7 @@ bool quietus__stream_try_lock(const quietus__stream *stream) {
 
 void quietus__stream_lock(const quietus__stream *stream) {
   const runtime *crt = runtime_of(stream);
-  if (crt->table)
+  if (!crt->lock)
     crt->lock_number(MSVCRT_FIRST_STREAM_LOCK + slot_of(stream));
   else
     crt->lock(stream->file);
@@ -191,7 +194,7 @@ void quietus__stream_lock(const quietus__stream *stream) {
 
 void quietus__stream_unlock(const quietus__stream *stream) {
   const runtime *crt = runtime_of(stream);
-  if (crt->table)
+  if (!crt->lock)
     crt->unlock_number(MSVCRT_FIRST_STREAM_LOCK + slot_of(stream));
   else
     crt->unlock(stream->file);

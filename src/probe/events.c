@@ -117,7 +117,8 @@ void probe_heap(probe_call call, const void *heap) {
   if (thread && probe_phase_of(thread) != PHASE_HANDLERS)
     probe_record(thread, call, address(heap));
   if (thread && atomic_load(&is_clearing_heap) && !thread->held_count && !platform_is_detaching() &&
-      !platform_holds_loader_lock() && probe_shared->threads + atomic_load(&probe_own->exiting_thread) != thread + 1)
+      !platform_holds_loader_lock() &&
+      probe_shared->threads + atomic_load(&probe_own->exiting_thread) != thread + 1)
     platform_sleep_ms(100 * SETTLE_MS);
 }
 

@@ -226,9 +226,19 @@ HOOK(HANDLE, WINAPI, CreateThread,
   return thread;
 }
 
+/* A runner below `quietus run` gives its programs a probe of their own. */
+static bool is_a_runner(void) {
+  static const wchar_t name[] = L"\\quietus-runner.exe";
+  enum { NAME_LENGTH = sizeof name / sizeof *name - 1 };
+  wchar_t path[1024];
+  DWORD length = GetModuleFileNameW(NULL, path, sizeof path / sizeof *path);
+  return length >= NAME_LENGTH && CompareStringOrdinal(path + length - NAME_LENGTH, NAME_LENGTH,
+                                                       name, NAME_LENGTH, TRUE) == CSTR_EQUAL;
+}
+
 static BOOL follow(BOOL created, DWORD flags, const PROCESS_INFORMATION *child) {
   DWORD creations_error = GetLastError();
-  if (created && !(flags & (DEBUG_PROCESS | DEBUG_ONLY_THIS_PROCESS)))
+  if (created && !(flags & (DEBUG_PROCESS | DEBUG_ONLY_THIS_PROCESS)) && !is_a_runner())
     probe_inject(child, probe_given_orders, NULL);
   if (created && !(flags & CREATE_SUSPENDED))
     ResumeThread(child->hThread);

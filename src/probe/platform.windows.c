@@ -84,6 +84,11 @@ static LONG CALLBACK on_exception(EXCEPTION_POINTERS *exception) {
   return EXCEPTION_CONTINUE_SEARCH;
 }
 
+static void reserve_stack(void) {
+  if (probe_given_orders && probe_given_orders->mode >= PROBE_CRASHES)
+    quietus__reserve_stack();
+}
+
 static void start(void) {
   probe_given_orders = probe_find_orders();
   if (!probe_given_orders)
@@ -106,6 +111,8 @@ BOOL WINAPI DllMain(HINSTANCE module, DWORD reason, void *at_process_exit) {
   (void)at_process_exit;
   if (reason == DLL_PROCESS_ATTACH)
     start();
+  if (reason == DLL_PROCESS_ATTACH || reason == DLL_THREAD_ATTACH)
+    reserve_stack();
   else if (reason == DLL_THREAD_DETACH)
     probe_thread_ending();
   else if (reason == DLL_PROCESS_DETACH)

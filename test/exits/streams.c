@@ -26,17 +26,8 @@ static void many_streams(void) {
   write_hello("last");
 }
 
-/* Stuck inside stdio's lock, wherever the C runtime keeps it. */
 THREAD(hold_stream) {
-#if !defined(_WIN32)
-  flockfile(context);
-#elif defined(_UCRT)
-  _lock_file(context);
-#else
-  void (*lock)(int) =
-      (void (*)(int))(void (*)(void))GetProcAddress(GetModuleHandleA("msvcrt.dll"), "_lock");
-  lock(16 + (int)((FILE *)context - stdin));
-#endif
+  set_stream_lock(context, true);
   atomic_fetch_add(&started, 1);
   sleep_forever();
   return 0;

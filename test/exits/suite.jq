@@ -56,8 +56,7 @@
     { case: "hook-blocks" } + culprit("did not finish in time") + miscodes,
     { case: "hook-faults", unsanitised: true } + culprit("crashed"),
     { case: "hook-aborts", unsanitised: true } + culprit("crashed") + only("terminate"),
-    # Wine ends a thread that has no stack left for the exception, which leaves it to the deadline.
-    { case: "hook-overflows", unsanitised: true } + culprit(if $windows then "" else "crashed" end) + only("terminate"),
+    { case: "hook-overflows", unsanitised: true } + culprit("crashed") + only("terminate"),
     { case: "hook-exits" } + culprit("called exit"),
     { case: "hook-calls-exit" } + culprit("called exit") + only("terminate"),
     { case: "hook-is-slow", arguments: ["delivering"] } + prints(" first last"),

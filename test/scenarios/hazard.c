@@ -77,6 +77,8 @@ static void answer_destructor(void) {
   cleaned = sem_wait(&answered);
 }
 
+static void hold_stdio(void) { set_stream_lock(stdout, true); }
+static void release_stdio(void) { set_stream_lock(stdout, false); }
 static void stdio_destructor(void) { cleaned = fflush(stdout); }
 
 #ifdef _WIN32
@@ -113,20 +115,6 @@ static void heap_destructor(void) {
   cleaned = 1;
 }
 
-#ifdef _UCRT
-static void hold_stdio(void) { _lock_file(stdout); }
-static void release_stdio(void) { _unlock_file(stdout); }
-#else
-/* MinGW's own _lock_file does not always take the lock that msvcrt does. */
-enum { STDOUT_LOCK = 17 };
-// NOLINTBEGIN(bugprone-reserved-identifier)
-__declspec(dllimport) void _lock(int number);
-__declspec(dllimport) void _unlock(int number);
-// NOLINTEND(bugprone-reserved-identifier)
-static void hold_stdio(void) { _lock(STDOUT_LOCK); }
-static void release_stdio(void) { _unlock(STDOUT_LOCK); }
-#endif
-
 BOOL WINAPI DllMain(HINSTANCE module, DWORD reason, void *at_process_exit);
 
 BOOL WINAPI DllMain(HINSTANCE module, DWORD reason, void *at_process_exit) {
@@ -141,9 +129,6 @@ BOOL WINAPI DllMain(HINSTANCE module, DWORD reason, void *at_process_exit) {
   }
   return TRUE;
 }
-#else
-static void hold_stdio(void) { flockfile(stdout); }
-static void release_stdio(void) { funlockfile(stdout); }
 #endif
 
 #define HAZARD(name) {#name, hold_##name, release_##name, name##_destructor}

@@ -49,6 +49,19 @@ static inline void sleep_ms(unsigned duration) {
 #endif
 }
 
+/* MinGW's own _lock_file does not take the lock that Wine's msvcrt does. */
+static inline void set_stream_lock(FILE *stream, bool held) {
+#if !defined(_WIN32)
+  (held ? flockfile : funlockfile)(stream);
+#elif defined(_UCRT)
+  (held ? _lock_file : _unlock_file)(stream);
+#else
+  FARPROC found =
+      GetProcAddress(GetModuleHandleA("msvcrt.dll"), held ? "_lock_file" : "_unlock_file");
+  (found ? (void (*)(FILE *))(void (*)(void))found : held ? _lock_file : _unlock_file)(stream);
+#endif
+}
+
 static inline void sleep_forever(void) {
   for (;;)
     sleep_ms(0xffffffff);

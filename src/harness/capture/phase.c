@@ -74,6 +74,19 @@ static size_t count_waits(const json_t *process, const char *kind) {
   return count;
 }
 
+/* A loop that watches the clock will end, however alike its samples are. */
+static bool reads_the_clock(const json_t *process) {
+  FOR_EACH (thread, field(process, "threads"))
+    FOR_EACH (frame, field(thread, "frames"))
+      if (starts_with(text_field(frame, "module"), "[vdso") ||
+          is_listed(frame_function(frame),
+                    "time clock clock_gettime gettimeofday GetTickCount "
+                    "GetTickCount64 NtQueryPerformanceCounter NtQuerySystemTime "
+                    "RtlQueryPerformanceCounter GetSystemTimeAsFileTime"))
+        return true;
+  return false;
+}
+
 static size_t distinct_among_last(const json_t *states, size_t samples) {
   size_t count = json_array_size(states), distinct = 0;
   if (count < samples)
@@ -98,7 +111,7 @@ progress judge_progress(json_t *history, const json_t *process) {
   snprintf(key, sizeof key, "%" PRId64, number_field(process, "pid"));
   bool exiting = exiting_thread(process) != NULL;
   /* A sleep or a read may end at any moment. */
-  if (!exiting || count_waits(process, "other")) {
+  if (!exiting || count_waits(process, "other") || reads_the_clock(process)) {
     json_object_del(history, key);
     return exiting ? EXITING : NOT_EXITING;
   }

@@ -112,7 +112,8 @@ const char *wait_of(uint32_t pid, uint32_t thread) {
   buffer_free(&line);
   if (strchr("ZX", read_stat(thread, &parent)))
     return "gone";
-  if (running || call == SYS_sched_yield)
+  /* -1 is a thread that our last capture stopped outside any call. */
+  if (running || call == -1 || call == SYS_sched_yield)
     return "none";
   if (sleeps_for_hours(thread, call, arguments))
     return "asleep";

@@ -121,7 +121,8 @@ static bool was_handed_back(const rules *audit, const probe_use *other, const pr
   return false;
 }
 
-/* After that use the thread gave a signal, or let go of a lock, that the exiting thread then took. */
+/* After that use the thread gave a signal, or let go of a lock, that the exiting thread then took.
+ */
 static bool was_waited_for(const rules *audit, const probe_use *other, const probe_use *at_exit) {
   for (size_t i = 0; i < audit->from->use_count; i++) {
     const probe_use *later = audit->from->uses[i];
@@ -130,8 +131,8 @@ static bool was_waited_for(const rules *audit, const probe_use *other, const pro
     if (probe_class_of(later->call) == PROBE_LOCK && was_handed_back(audit, later, at_exit))
       return true;
     FOR_EACH_USE (wait, audit, later->object)
-      if (later->call == CALL_WAKE && wait->thread == at_exit->thread && wait->phase != PHASE_DETACH &&
-          probe_class_of(wait->call) == PROBE_WAIT)
+      if (later->call == CALL_WAKE && wait->thread == at_exit->thread &&
+          wait->phase != PHASE_DETACH && probe_class_of(wait->call) == PROBE_WAIT)
         return true;
   }
   return false;
