@@ -107,7 +107,7 @@ void quietus__reserve_stack(void) {
   /* Wine leaves its guard page at the very bottom, and drops a thread that has no room left. */
   MEMORY_BASIC_INFORMATION stack;
   DWORD old;
-  if (quietus__is_wine() && VirtualQuery(&stack, &stack, sizeof stack) &&
+  if (quietus__is_wine() && VirtualQuery(&size, &stack, sizeof stack) &&
       (size_t)((char *)&stack - (char *)stack.AllocationBase) > (size_t)4 * SPARE_STACK)
     VirtualProtect((char *)stack.AllocationBase + SPARE_STACK, 1, PAGE_READWRITE | PAGE_GUARD,
                    &old);

@@ -232,7 +232,9 @@ static bool pair_with_waiter(rules *audit, const probe_use *at_exit) {
 static void examine_detach(rules *audit, const probe_use *use) {
   probe_class class = probe_class_of(use->call);
   if (class == PROBE_HEAP) {
-    pair_with_exposed(audit, "heap", use, PROBE_HEAP, 0);
+    /* HeapLock is recorded as a lock on the heap's handle. */
+    if (!pair_with_exposed(audit, "heap", use, PROBE_HEAP, 0))
+      pair_with_exposed(audit, "heap", use, PROBE_LOCK, 0);
   } else if (class == PROBE_LOCK) {
     pair_with_exposed(audit, "lock", use, PROBE_LOCK, 0);
   } else if (class == PROBE_WAIT && !pair_with_exposed(audit, "wait", use, PROBE_SIGNAL, 0) &&
