@@ -42,7 +42,9 @@ def cells($configuration):
         cycles: ($cycles | scaled),
         command: (["\($build)/bin/\($program)\(if $windows then ".exe" else "" end)", $way] + $arguments) };
     def guarded($way; $outcome):
-      . + { "expect-stdout": "hello", amplify: $amplify } + evidence($windows; $way; $outcome)
+      # The probe cannot be loaded into a static program.
+      . + { "expect-stdout": "hello", amplify: ($amplify and $configuration != "linux-static") }
+      + evidence($windows; $way; $outcome)
       # Linked statically, the library's destructor is one of the program's.
       | if $configuration == "linux-static" and $way == "join" then
           .["stderr-lacks"] -= ["library destructor ran through"] else . end;

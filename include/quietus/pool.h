@@ -22,7 +22,7 @@ typedef struct quietus_pool_options {
 } quietus_pool_options;
 
 /* The options may be NULL. */
-QUIETUS_API quietus_status quietus_pool_create(quietus_pool **pool,
+QUIETUS_API quietus_status quietus_pool_create(quietus_pool **created,
                                                const quietus_pool_options *options);
 /* Joins the workers. Destroy the pool's groups first, and do not call it from the pool's own
  * work. No call is needed before an exit; during one, anyone's, it does nothing. In DllMain

@@ -28,8 +28,10 @@ QUIETUS_API quietus_status quietus_thread_register(const char *name, unsigned fl
 QUIETUS_API void quietus_thread_unregister(void);
 
 /* For quietus_safe_point alone. */
+// NOLINTBEGIN(bugprone-reserved-identifier)
 extern QUIETUS_API volatile int quietus__stop_requested;
 QUIETUS_API void quietus__stop_here(void);
+// NOLINTEND(bugprone-reserved-identifier)
 
 /* Says that the thread holds no lock and may stop here: for good during an exit, or until
  * quietus_resume. Costs a load and a branch otherwise. */

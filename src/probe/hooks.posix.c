@@ -15,7 +15,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-// NOLINTBEGIN(bugprone-macro-parentheses,bugprone-reserved-identifier)
+// NOLINTBEGIN(bugprone-reserved-identifier)
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 #define EXPORT __attribute__((visibility("default")))
 
@@ -205,7 +205,7 @@ int __libc_start_main(main_function start, int count, char **arguments, function
   return real(run_main, count, arguments, init, fini, loader_fini, stack_end);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
-// NOLINTEND(bugprone-macro-parentheses,bugprone-reserved-identifier)
+// NOLINTEND(bugprone-reserved-identifier)
 
 static void start_in_child(void) {
   is_forked = true;

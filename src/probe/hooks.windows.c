@@ -4,7 +4,6 @@
 #include "probe/platform.h"
 #include "probe/session.windows.h"
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 /* Declares the original's pointer, and begins the replacement's definition. */
 #define HOOK(type, convention, name, parameters)                                                   \
   static type(convention *real_##name) parameters;                                                 \
@@ -321,7 +320,6 @@ ABORT(msvcrt_abort)
 #define PTHREADS(name) ENTRY("libwinpthread-1.dll", , name, AUDIT)
 #define UCRT(name, mode) ENTRY("ucrtbase.dll", ucrt_, name, mode)
 #define MSVCRT(name, mode) ENTRY("msvcrt.dll", msvcrt_, name, mode)
-// NOLINTEND(bugprone-macro-parentheses)
 
 static const probe_hook hooks[] = {
     SYSTEM(CreateProcessA, WATCH),

@@ -13,25 +13,25 @@ static bool remove_files(quietus__state *state) {
   return all_gone;
 }
 
-quietus_status quietus_remove_at_exit(const char *text) {
-  if (!text || !*text)
+quietus_status quietus_remove_at_exit(const char *path) {
+  if (!path || !*path)
     return QUIETUS_INVALID_ARGUMENT;
   quietus__state *state = quietus__process();
-  quietus__path *path = quietus__path_make(text);
+  quietus__path *resolved = quietus__path_make(path);
   /* Once the exit is past waiting for regions this parks, so the file is never made. */
   quietus_status status =
-      path ? quietus_must_finish_begin("register a file") : QUIETUS_NO_RESOURCES;
+      resolved ? quietus_must_finish_begin("register a file") : QUIETUS_NO_RESOURCES;
   bool stored = false;
   if (status == QUIETUS_OK) {
     atomic_store(&state->remove_files, remove_files);
     for (size_t i = 0; i < QUIETUS_MAX_TEMPORARY_FILES && !stored; i++) {
       quietus__path *vacant = NULL;
-      stored = atomic_compare_exchange_strong(&state->temporary_files[i], &vacant, path);
+      stored = atomic_compare_exchange_strong(&state->temporary_files[i], &vacant, resolved);
     }
     quietus_must_finish_end();
   }
-  if (!stored && path)
-    quietus__path_free(path);
+  if (!stored && resolved)
+    quietus__path_free(resolved);
   return stored ? QUIETUS_OK : status == QUIETUS_OK ? QUIETUS_LIMIT_REACHED : status;
 }
 
@@ -53,12 +53,12 @@ static bool forget(quietus__state *state, const quietus__path *path) {
   return found;
 }
 
-quietus_status quietus_keep_file(const char *text) {
-  quietus__path *path = text && *text ? quietus__path_make(text) : NULL;
-  if (!path)
-    return text && *text ? QUIETUS_NO_RESOURCES : QUIETUS_INVALID_ARGUMENT;
-  bool found = forget(quietus__process(), path);
-  quietus__path_free(path);
+quietus_status quietus_keep_file(const char *path) {
+  quietus__path *resolved = path && *path ? quietus__path_make(path) : NULL;
+  if (!resolved)
+    return path && *path ? QUIETUS_NO_RESOURCES : QUIETUS_INVALID_ARGUMENT;
+  bool found = forget(quietus__process(), resolved);
+  quietus__path_free(resolved);
   return found ? QUIETUS_OK : QUIETUS_INVALID_ARGUMENT;
 }
 

@@ -136,3 +136,5 @@ void quietus__flush_unlisted_streams(quietus__state *state) {
   if (is_due)
     flush_unlisted(state);
 }
+
+void quietus__restart_flush(void) { pass = LIST; }

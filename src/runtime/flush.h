@@ -10,6 +10,8 @@ void quietus__release_pipe_signal(void);
 
 /* Flushes the streams that are left, and fails the exit for any output that is lost. */
 void quietus__flush_streams(quietus__state *state);
+/* So that the next calls go over every stream again. */
+void quietus__restart_flush(void);
 /* The last resort, for those that cannot be listed. If it sticks, fopen sticks too. */
 void quietus__flush_unlisted_streams(quietus__state *state);
 

@@ -112,6 +112,9 @@ void quietus__proceed(void) {
   }
   if (phase == DESTRUCTORS && strategy == QUIETUS_JOIN)
     run_destructors(state);
+  /* Destructors may have written since. */
+  if (phase == SEALED)
+    quietus__restart_flush();
   /* These have said already why they are falling back. */
   if (phase == SEALED || (strategy == QUIETUS_JOIN && phase != FLUSH))
     strategy = QUIETUS_TERMINATE;

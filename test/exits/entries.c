@@ -31,6 +31,11 @@ static void from_destructor(void) {
 
 static void load_plugin(void) { require(open_library(argument) != NULL, "no plug-in\n"); }
 
+static void plugin_with_short_limits(void) {
+  shorten_limits();
+  load_plugin();
+}
+
 static void plugin_then_plain_exit(void) {
   load_plugin();
   exit(0);
@@ -97,6 +102,7 @@ static void nothing_left(void) {
 
 const exit_case entry_cases[] = {{"from-destructor", from_destructor},
                                  {"plugin", load_plugin},
+                                 {"plugin-with-short-limits", plugin_with_short_limits},
                                  {"plugin-then-plain-exit", plugin_then_plain_exit},
                                  {"plugin-pool", plugin_pool},
                                  {"loader-lock-held", loader_lock_held},

@@ -46,6 +46,8 @@ __attribute__((constructor)) static void load(void) {
 __attribute__((destructor)) static void unload(void) {
   if (is(task, "exit-on-unload"))
     leave_by(getenv("WAY"), 4);
+  if (is(task, "print-and-block") && print(NULL) == 0)
+    sleep_forever();
   if (!pool)
     return;
   testify(quietus_is_exiting() ? "the process is exiting\n" : "the threads still run\n");

@@ -95,6 +95,8 @@
         # A join that cannot find the main thread fails, and says so.
         + prints(" hook") + code([0, 1]) + spine
     else
+      { case: "plugin-with-short-limits", title: "library-destructor-stuck", unsanitised: true } + plugin("print-and-block")
+        + only("join") + prints(" plugin") + says("the last call is stuck") + spine,
       { case: "forked", unsanitised: true } + prints(" hook") + gone,
       { case: "nothing-left", unsanitised: true } + code(1) + prints(" hook") + says("hook 'culprit' did not finish")
     end

@@ -73,6 +73,7 @@ void quietus__step_begin(quietus__step step) {}
 void quietus__step_end(void) {}
 void quietus__hold_pipe_signal(void) {}
 void quietus__release_pipe_signal(void) {}
+void quietus__restart_flush(void) {}
 void quietus__flush_streams(quietus__state *state) {}
 void quietus__flush_unlisted_streams(quietus__state *state) {}
 void quietus__check_leaks(quietus__state *state) {}

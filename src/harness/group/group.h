@@ -6,7 +6,7 @@
 #include "cycle/record.h"
 #include "verdict/verdict.h"
 
-enum { BUCKETS_PER_DOUBLING = 4 };
+#define BUCKETS_PER_DOUBLING 4
 
 json_t *new_result(const char *name, const json_t *words, const platform *where);
 json_t *result_for(const plan *command);

@@ -9,7 +9,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { CHART_WIDTH = 480, CHART_HEIGHT = 70, FEWEST_BARS = 12 };
+#define CHART_WIDTH 480
+#define CHART_HEIGHT 70
+#define FEWEST_BARS 12
 
 static const char head[] =
     "<!DOCTYPE html>\n<html lang=\"en\"><meta charset=\"utf-8\"><title>Quietus report</title>\n"
