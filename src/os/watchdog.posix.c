@@ -17,8 +17,8 @@
 #define TICK_SIGNAL (SIGRTMAX - 1)
 
 static quietus__watchdog *ticking;
-static int timer = -1;
-static bool tried_thread;
+static atomic_int timer = -1;
+static atomic_bool tried_thread;
 
 void quietus__watchdog_open(quietus__watchdog *watchdog) { (void)watchdog; }
 
@@ -33,9 +33,9 @@ static void on_timer(int signal_number) {
 }
 
 static void stop_timer(void) {
-  if (timer >= 0)
-    syscall(SYS_timer_delete, timer);
-  timer = -1;
+  int running = atomic_exchange(&timer, -1);
+  if (running >= 0)
+    syscall(SYS_timer_delete, running);
 }
 
 bool quietus__watchdog_arm(quietus__watchdog *watchdog) {
@@ -53,8 +53,10 @@ bool quietus__watchdog_arm(quietus__watchdog *watchdog) {
   event.sigev_notify_thread_id = (pid_t)quietus__self_id();
   struct timespec period = {0, QUIETUS__TICK_MS * 1000000L};
   struct itimerspec schedule = {period, period};
-  if (syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &timer) == 0 &&
-      syscall(SYS_timer_settime, timer, 0, &schedule, NULL) == 0)
+  int created = -1;
+  syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &created);
+  atomic_store(&timer, created);
+  if (created >= 0 && syscall(SYS_timer_settime, created, 0, &schedule, NULL) == 0)
     return true;
   quietus__watchdog_isolate(watchdog);
   return atomic_load(&watchdog->thread) != 0;
@@ -72,9 +74,8 @@ static void *tick_forever(void *argument) {
 }
 
 void quietus__watchdog_isolate(quietus__watchdog *watchdog) {
-  if (tried_thread)
+  if (atomic_exchange(&tried_thread, true))
     return;
-  tried_thread = true;
   pthread_t thread;
   if (pthread_create(&thread, NULL, tick_forever, watchdog) != 0)
     return;
@@ -86,7 +87,7 @@ void quietus__watchdog_isolate(quietus__watchdog *watchdog) {
 bool quietus__watchdog_replace(quietus__watchdog *watchdog) {
   /* A tick from the timer means that making a thread failed or stuck: do not try again. */
   if (atomic_exchange(&watchdog->thread, 0))
-    tried_thread = false;
+    atomic_store(&tried_thread, false);
   stop_timer();
   return quietus__watchdog_arm(watchdog);
 }

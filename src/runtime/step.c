@@ -109,6 +109,9 @@ void quietus__step_begin(quietus__step step) {
   atomic_fetch_add(&serial, 1);
   if (step.is_foreign)
     quietus__watchdog_isolate(&state->watchdog);
+  /* Making a thread can itself outlast a short step. */
+  if (!quietus__is_exiting_thread(state))
+    quietus__park_forever(state, QUIETUS__DETAINED);
   if (step.is_foreign && !step.waits_for_a_lock)
     quietus__catch_crashes(on_crash);
 }

@@ -81,7 +81,7 @@
     { case: "plain", title: "from-constructor", env: ["EXIT_IN_CONSTRUCTOR={way}"] } + code(4) + loses,
     { case: "from-destructor" } + code(4) + loses,
     { case: "plugin", title: "plugin-hook" } + plugin("hook") + prints(" plugin") + loses + spine,
-    { case: "plugin", title: "from-library-load" } + plugin("exit-on-load") + code(4) + prints(" plugin") + loses,
+    { case: "plugin", title: "from-library-load", unsanitised: true } + plugin("exit-on-load") + code(4) + prints(" plugin") + loses,
     { case: "plugin-then-plain-exit", title: "from-library-unload" } + plugin("exit-on-unload") + code(4) + only("terminate"),
     { case: "plugin-pool", title: "library-pool-at-exit", ways: ["raw-exit"] } + plugin("busy")
       + says(if $windows then "the process is exiting" else "the threads still run" end),
@@ -114,6 +114,7 @@
     # ThreadSanitizer has a thread of its own, which makes every join fall back.
     ((.ways // ["terminate", "exit_process", "_exit", "join"])[]
      | select(. == "join" and $sanitised | not) as $way | $case | command($way)),
-    (select(.control) | command("raw-TerminateProcess")
+    # A sanitizer's _exit flushes, so it is no control.
+    (select(.control and ($sanitised | not)) | command("raw-TerminateProcess")
      + { cycles: 1, column: "control", "expect-verdict": $case.control }))
 | { format: 1, defaults: { timeout: "20s" }, commands: . }

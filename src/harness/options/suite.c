@@ -78,8 +78,8 @@ static char *check_top_level(json_t *suite) {
     if (!is_listed(key, "format defaults commands"))
       return format_text(
           "unknown key \"%s\"; a suite has \"format\", \"defaults\" and \"commands\"", key);
-  if (field(suite, "format") && number_field(suite, "format") != SUITE_FORMAT)
-    return copy_text("its \"format\" is not 1, the only one that this release reads");
+  if (field(suite, "format") && json_number_value(field(suite, "format")) != (double)SUITE_FORMAT)
+    return copy_text("its \"format\" is not the number 1, the only one that this release reads");
   return size_of_field(suite, "commands")
              ? NULL
              : copy_text("it needs to be an object with a list of \"commands\" that is not empty");

@@ -19,7 +19,7 @@ static const char head[] =
     "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none';style-src "
     "'unsafe-inline'\">\n<style>\n"
     ":root{color-scheme:light dark}body{font:15px/1.45 system-ui,sans-serif;margin:2em auto;"
-    "max-width:76em;padding:0 1em}\n"
+    "max-width:84em;padding:0 1em}\n"
     "table{border-collapse:collapse}th,td{border:1px solid #8885;padding:.25em .6em;"
     "white-space:nowrap}td{text-align:right;font-variant-numeric:tabular-nums}"
     "tbody th{text-align:left;font-weight:400}\n"
@@ -33,7 +33,7 @@ static const char head[] =
 static void open_cell(buffer *out, const json_t *cell) {
   double failures = (double)number_field(cell, "failures");
   double share = failures / fmax(1, (double)number_field(cell, "cycles"));
-  if (!cell)
+  if (!number_field(cell, "cycles"))
     buffer_add_text(out, "<td>");
   else
     buffer_format(
@@ -123,7 +123,9 @@ static void write_block(buffer *out, buffer *text) {
 }
 
 static void write_command(buffer *out, const json_t *result, bool is_alone) {
-  const char *mark = has_findings(result) ? "FAIL" : "pass";
+  const char *mark = has_findings(result)             ? "FAIL"
+                     : number_field(result, "cycles") ? "pass"
+                                                      : "unrun";
   buffer_format(out, "<details%s><summary><b class=\"%s\">%s</b> ",
                 has_findings(result) || is_alone ? " open" : "", mark, mark);
   add_escaped(out, text_field(result, "name"));

@@ -40,7 +40,10 @@ static void write_commands(buffer *out, const json_t *results) {
     if (is_in_matrix(result) && !has_findings(result))
       continue;
     json_t *line = json_pack("[sss]", text_field(result, "name"),
-                             has_findings(result) ? "FAIL" : "pass", verdicts_phrase(result).text);
+                             has_findings(result)             ? "FAIL"
+                             : number_field(result, "cycles") ? "pass"
+                                                              : "not run",
+                             verdicts_phrase(result).text);
     if (field(result, "audit"))
       append_formatted(line, "findings: %zu", count_findings(field(result, "audit"), "finding"));
     else

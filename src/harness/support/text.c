@@ -8,6 +8,9 @@
 
 static bool is_invisible(utf8proc_int32_t character) {
   utf8proc_category_t category = utf8proc_category(character);
+  /* Persian and emoji need the two joiners. */
+  if (character == 0x200c || character == 0x200d)
+    return false;
   /* The last two are not characters, and XML refuses them. */
   return category == UTF8PROC_CATEGORY_CC || category == UTF8PROC_CATEGORY_CF ||
          category == UTF8PROC_CATEGORY_ZL || category == UTF8PROC_CATEGORY_ZP ||
