@@ -98,6 +98,7 @@ static const char *anything(quietus_strategy strategy, int code) {
   return strategy == QUIETUS_TERMINATE && !code ? NULL : "it ended oddly";
 }
 
+/* Without the guards it must break the promise named, or with NULL any promise. */
 static void check(const scenario *threads, const char *without_guard) {
   size_t states;
   is_guarded = true;
@@ -106,7 +107,9 @@ static void check(const scenario *threads, const char *without_guard) {
   assert_string_equal(broken ? broken : "", "");
   is_guarded = false;
   broken = model_check(threads, &states);
-  assert_string_equal(broken ? broken : "", without_guard);
+  assert_non_null(broken);
+  if (without_guard)
+    assert_string_equal(broken, without_guard);
 }
 
 TEST(two_exits_elect_one_and_the_failure_wins) {
@@ -134,15 +137,23 @@ TEST(three_threads_elect_and_park) {
         "the failure was lost");
 }
 
-int main(int count, char **arguments) {
+static const char *nothing_is_cut(quietus_strategy strategy, int code) {
+  return holding && strategy != QUIETUS_TERMINATE ? "a lock was orphaned"
+                                                  : no_commit_is_cut(strategy, code);
+}
+
+TEST(three_threads_stop_and_commit) {
+  check(&(scenario){{exit_successfully, commit, stop_at_safe_point}, nothing_is_cut}, NULL);
+}
+
+int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(two_exits_elect_one_and_the_failure_wins),
       cmocka_unit_test(destructors_never_meet_a_running_thread),
       cmocka_unit_test(a_region_is_whole_or_never_begun),
       cmocka_unit_test(a_pause_excludes_the_workers_and_loses_no_wakeup),
+      cmocka_unit_test(three_threads_elect_and_park),
+      cmocka_unit_test(three_threads_stop_and_commit),
   };
-  const struct CMUnitTest slow_tests[] = {cmocka_unit_test(three_threads_elect_and_park)};
-  (void)arguments;
-  return count > 1 ? cmocka_run_group_tests(slow_tests, NULL, NULL)
-                   : cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, NULL, NULL);
 }

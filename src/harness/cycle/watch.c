@@ -6,6 +6,7 @@
 #include "cycle/tree.h"
 #include "os/clock.h"
 #include "support/entry.h"
+#include "support/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -39,6 +40,14 @@ static bool cannot_go_on(const json_t *process, progress standing) {
          !field_is(exiting_thread(process), "wait", "asleep");
 }
 
+/* That is no hang, however long it takes. On Linux such a process is never a suspect. */
+static bool waits_for_a_reader(const json_t *process) {
+  FOR_EACH (thread, field(process, "threads"))
+    if (is_listed(frame_function(json_array_get(field(thread, "frames"), 0)), "NtWriteFile"))
+      return true;
+  return false;
+}
+
 static void end_stuck(watch *state, json_t *process) {
   uint32_t pid = (uint32_t)number_field(process, "pid");
   const char *dump_path = json_string_value(field(state->request, "dump"));
@@ -62,7 +71,8 @@ static void examine(watch *state, uint32_t pid, json_t *suspect) {
   if (!process)
     return;
   progress standing = judge_progress(state->history, process);
-  set_number(suspect, "in_exit", standing == NOT_EXITING ? 0 : in_exit + 1);
+  set_number(suspect, "in_exit",
+             standing == NOT_EXITING || waits_for_a_reader(process) ? 0 : in_exit + 1);
   if (cannot_go_on(process, standing)) {
     end_stuck(state, process);
   } else if (!flag_field(suspect, "reported") &&
