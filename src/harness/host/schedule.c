@@ -126,13 +126,16 @@ static void save_results(bool complete) {
     write_json_file(text_field(run.options, "json"), run.results);
 }
 
-/* A runner keeps the cycle's limit itself, so one that is far past it is stuck too. */
+/* A runner keeps the cycle's limit itself, so one that is far past it is stuck too. Ticks are
+ * counted, so that a spell under Ctrl+Z is not held against it. */
 static void check_runners(void) {
-  for (const seat *place = run.seats; place < run.seats + run.seat_count; place++)
-    if (place->current.of &&
-        (int64_t)((uv_hrtime() - place->current.began_ns) / 1000000) >
-            place->current.limit_ms * RUNNER_PATIENCE_FACTOR + RUNNER_PATIENCE_MS)
-      fatal("a runner stopped answering while it ran %s", place->current.of->command->name);
+  for (seat *place = run.seats; place < run.seats + run.seat_count; place++) {
+    attempt *current = &place->current;
+    current->watched_ms += TICK_MS;
+    if (current->of &&
+        current->watched_ms > current->limit_ms * RUNNER_PATIENCE_FACTOR + RUNNER_PATIENCE_MS)
+      fatal("a runner stopped answering while it ran %s", current->of->command->name);
+  }
 }
 
 static void on_tick(uv_timer_t *timer) {

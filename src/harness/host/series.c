@@ -46,8 +46,7 @@ json_t *begin_attempt(series *cycles, attempt *next, const json_t *options) {
   *next = (attempt){.of = cycles,
                     .number = cycles->is_learning ? 0 : ++cycles->issued,
                     .scratch = format_text("%s/%" PRIu64, temporary_directory(), ++serial),
-                    .limit_ms = current_limit_ms(cycles),
-                    .began_ns = uv_hrtime()};
+                    .limit_ms = current_limit_ms(cycles)};
   if (!make_directories(next->scratch))
     fatal("cannot make the scratch directory %s", next->scratch);
   json_t *request = make_request(command, next->number, next->scratch, choose_probe(cycles));

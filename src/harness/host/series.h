@@ -19,8 +19,7 @@ typedef struct attempt {
   series *of;
   int64_t number;
   char *scratch, *dump;
-  int64_t limit_ms;
-  uint64_t began_ns;
+  int64_t limit_ms, watched_ms;
 } attempt;
 
 bool has_work(const series *cycles);
