@@ -5,7 +5,7 @@ set -uo pipefail
 # shellcheck disable=SC2034 # for the tests
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd) builds=$QUIETUS_BUILDS
 
-quietus() { timeout -k 5 120 "$QUIETUS" "$@"; }
+quietus() { timeout -k 5 $((120 + ${CYCLES:-0})) "$QUIETUS" "$@"; }
 
 fail() {
   echo "$*" >&2
