@@ -55,10 +55,10 @@
       + { "stderr-lacks": "abandoned" },
     { case: "hook-blocks" } + culprit("did not finish in time") + miscodes,
     { case: "hook-faults", unsanitised: true } + culprit("crashed"),
-    { case: "hook-aborts", unsanitised: true } + culprit("crashed") + only("terminate"),
-    { case: "hook-overflows", unsanitised: true } + culprit("crashed") + only("terminate"),
+    { case: "hook-aborts", unsanitised: true } + culprit("crashed"),
+    { case: "hook-overflows", unsanitised: true } + culprit("crashed"),
     { case: "hook-exits" } + culprit("called exit"),
-    { case: "hook-calls-exit" } + culprit("called exit") + only("terminate"),
+    { case: "hook-calls-exit" } + culprit("called exit"),
     { case: "hook-is-slow", arguments: ["delivering"] } + prints(" first last"),
     { case: "hook-is-slow", title: "hook-is-slow-in-silence" } + culprit("did not finish in time") + only("terminate") + spine,
     { case: "many-streams" } + delivered($both[]) + loses,
@@ -71,7 +71,7 @@
       + says("hook 'the log' failed") + spine,
     { program: "returns" } + only("terminate") + code(4),
     { case: "temporary-files", "expect-absent": ["temporary", "draft"] } + delivered($both[]) + loses,
-    { case: "temporary-past-deadline" } + code(1) + gone + only("terminate"),
+    { case: "temporary-past-deadline" } + code(1) + gone,
     { case: "temporary-on-plain-exit" } + gone + only("terminate"),
     { case: "routed-but-left-alone" } + gone + orderly + spine,
     { case: "interrupted" } + dies_of(2; 0) + prints(" hook") + gone + { control: ["wrong_output", "wrong_code"] },
@@ -85,7 +85,7 @@
     { case: "plugin-then-plain-exit", title: "from-library-unload" } + plugin("exit-on-unload") + code(4) + only("terminate"),
     { case: "plugin-pool", title: "library-pool-at-exit", ways: ["raw-exit"] } + plugin("busy")
       + says(if $windows then "the process is exiting" else "the threads still run" end),
-    { case: "plugin-pool", title: "library-pool-unloaded" } + plugin("idle") + only("terminate"),
+    { case: "plugin-pool", title: "library-pool-unloaded" } + plugin("idle"),
     # glibc's exit wants the same lock, so there join runs into its deadline.
     { case: "loader-lock-held", unsanitised: true } + plugin("block") + prints(" hook")
       + code(if $windows then 0 else [0, 1] end),
