@@ -17,7 +17,8 @@ elseif(QUIETUS_MINGW_GCC AND EXISTS "${quietus_cache}/windows-libraries/.complet
       "QUIETUS_CACHE=${quietus_cache}" ${CMAKE_COMMAND} -G "${CMAKE_GENERATOR}" <SOURCE_DIR>
       --toolchain "${CMAKE_CURRENT_LIST_DIR}/toolchains/gcc-msvcrt.cmake"
       -DBUILD_TESTING=OFF -DQUIETUS_WERROR=${QUIETUS_WERROR} -DCMAKE_BUILD_TYPE=Release
-    BUILD_COMMAND ${CMAKE_COMMAND} --build . --target quietus-runner quietus-probe
+    BUILD_COMMAND ${CMAKE_COMMAND} -E env --unset=MAKEFLAGS
+      ${CMAKE_COMMAND} --build . --target quietus-runner quietus-probe
     INSTALL_COMMAND "")
 else()
   message(WARNING "This quietus will not run Windows programs. Run ci/setup and configure again.")
