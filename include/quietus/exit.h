@@ -51,6 +51,13 @@ typedef struct quietus_options {
 /* Replaces all the options. NULL restores the defaults. */
 QUIETUS_API void quietus_configure(const quietus_options *options);
 
+/* On Linux, lets the parent's wait return before the kernel has unmapped this process's memory. A
+ * helper process, quietus-reaper, holds the memory for that moment, and nothing else: pipes are
+ * closed, file locks are gone and outputs can be executed. Where that cannot be ensured, or there
+ * is little memory, the exit is the plain one. Off by default; no effect on Windows or on a
+ * QUIETUS_JOIN that completes. */
+QUIETUS_API void quietus_set_early_release(bool enabled);
+
 #define QUIETUS_MAX_HOOKS 64
 
 /* Returns 0 once its output is delivered; any other value becomes the exit's failure code. A hook

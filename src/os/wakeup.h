@@ -11,15 +11,23 @@
 
 #define QUIETUS__FOREVER 0xffffffffU
 
+enum { QUIETUS__UNPOKED, QUIETUS__POKED, QUIETUS__AWAITED };
+
 typedef struct quietus__wakeup {
-  atomic_int poked;      /* POSIX: the futex */
+  atomic_int signal;     /* one of those; on POSIX, the futex */
   _Atomic(void *) event; /* Windows: an auto-reset event, never closed */
 } quietus__wakeup;
 
 /* Call it on zeroed storage, or again. Where it fails, waits poll instead. */
 bool quietus__wakeup_open(quietus__wakeup *wakeup);
 void quietus__wakeup_poke(quietus__wakeup *wakeup);
-/* May return early. */
+/* May return early. Of two threads that wait at once, one may miss a poke. */
 void quietus__wakeup_wait(quietus__wakeup *wakeup, unsigned timeout_ms);
+/* Spins until there is a poke, which it leaves for the next wait, or the time is up. */
+void quietus__wakeup_watch(quietus__wakeup *wakeup, unsigned duration_us);
+
+/* The system's part of a wait and of a poke. */
+void quietus__wakeup_sleep(quietus__wakeup *wakeup, unsigned timeout_ms);
+void quietus__wakeup_end_sleep(quietus__wakeup *wakeup);
 
 #endif

@@ -8,13 +8,13 @@ bool quietus__wakeup_open(quietus__wakeup *wakeup) {
   return atomic_load(&wakeup->event) != NULL;
 }
 
-void quietus__wakeup_poke(quietus__wakeup *wakeup) {
+void quietus__wakeup_end_sleep(quietus__wakeup *wakeup) {
   HANDLE event = atomic_load(&wakeup->event);
   if (event)
     SetEvent(event);
 }
 
-void quietus__wakeup_wait(quietus__wakeup *wakeup, unsigned timeout_ms) {
+void quietus__wakeup_sleep(quietus__wakeup *wakeup, unsigned timeout_ms) {
   HANDLE event = atomic_load(&wakeup->event);
   if (event)
     WaitForSingleObject(event, timeout_ms);

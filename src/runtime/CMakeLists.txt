@@ -1,10 +1,8 @@
-set(os_sources census clock crashes interrupts module paths process profilers self streams wakeup
-  watchdog)
-list(TRANSFORM os_sources REPLACE "(.+)" "../os/\\1.${quietus_os}.c")
-add_library(quietus ${os_sources} ../os/thread.${QUIETUS_THREADS}.c
-  files.c flush.c hooks.c joining.c message.c names.c parking.c pause.c profiles.c registry.c
-  routing.c sequence.c state.c step.c stopping.c waiting.c
-  pool/group.c pool/job.c pool/parallel_for.c pool/pool.c)
+include(sources.cmake)
+set(sources ${quietus_portable_sources} ${quietus_${quietus_os}_sources}
+  os/thread.${QUIETUS_THREADS}.c)
+list(TRANSFORM sources PREPEND ../)
+add_library(quietus ${sources})
 add_library(quietus::quietus ALIAS quietus)
 
 set(constant_terminate QUIETUS_TERMINATE)
@@ -25,8 +23,13 @@ endif()
 if(QUIETUS_THREADS STREQUAL "pthread")
   target_link_libraries(quietus PRIVATE -pthread)
 endif()
+if(NOT MSVC)
+  # Only the pool has hot code. The rest runs once, and each page of it costs a fault.
+  list(FILTER sources EXCLUDE REGEX "pool/|os/(clock|self)")
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Os>)
+endif()
 if(WIN32)
-  target_sources(quietus PRIVATE ../os/image.windows.c)
+  # Copies find one another through a section.
 elseif(BUILD_SHARED_LIBS)
   target_link_options(quietus PRIVATE LINKER:-z,nodelete)
 else()

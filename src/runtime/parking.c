@@ -3,16 +3,15 @@
 #include "os/clock.h"
 #include "runtime/registry.h"
 
-static void report_progress(quietus__state *state) {
-  if (quietus__is_stopping(state))
-    quietus__wakeup_poke(&state->progress);
-}
-
 void quietus__set_activity(quietus__state *state, quietus__thread *thread,
                            quietus__activity activity) {
   atomic_store(&thread->activity, (int)activity);
-  if (activity != QUIETUS__RUNNING)
-    report_progress(state);
+  if (activity == QUIETUS__RUNNING || !quietus__is_stopping(state))
+    return;
+  /* Waking the stopper for each of many threads would take longer than their stopping. */
+  const quietus__thread *awaited = atomic_load(&state->awaited);
+  if (!awaited || awaited == thread)
+    quietus__wakeup_poke(&state->progress);
 }
 
 bool quietus__must_stop(quietus__state *state, quietus__thread *self) {
@@ -112,7 +111,8 @@ void quietus__leave_region(quietus__state *state, quietus__thread *self) {
     atomic_store(&self->region, NULL);
   if (depth)
     atomic_store(&self->regions, depth - 1);
-  report_progress(state);
+  if (quietus__is_stopping(state))
+    quietus__wakeup_poke(&state->progress);
 }
 
 quietus_status quietus_must_finish_begin(const char *name) {

@@ -3,20 +3,20 @@
 #include "runtime/registry.h"
 #include "runtime/waiting.h"
 
-static size_t list_stragglers(quietus__state *state, const quietus__thread *self,
-                              quietus_quiesce_report *report) {
-  size_t found = 0;
-  for (unsigned i = 0, count = atomic_load(&state->thread_count); i < count; i++) {
+/* The first of them, or NULL. Only a report needs the search to go on. */
+static quietus__thread *find_stragglers(quietus__state *state, const quietus__thread *self,
+                                        quietus_quiesce_report *report) {
+  quietus__thread *first = NULL;
+  for (unsigned i = 0, count = atomic_load(&state->thread_count); i < count && (report || !first);
+       i++) {
     quietus__thread *thread = &state->threads[i];
     if (thread == self || !quietus__is_busy(thread))
       continue;
-    if (report && found < QUIETUS_MAX_STRAGGLERS)
-      quietus__describe(thread, &report->stragglers[found]);
-    found++;
+    first = first ? first : thread;
+    if (report && report->count++ < QUIETUS_MAX_STRAGGLERS)
+      quietus__describe(thread, &report->stragglers[report->count - 1]);
   }
-  if (report)
-    report->count = found;
-  return found;
+  return first;
 }
 
 quietus_status quietus_quiesce(unsigned timeout_ms, quietus_quiesce_report *report) {
@@ -38,18 +38,19 @@ quietus_status quietus_quiesce(unsigned timeout_ms, quietus_quiesce_report *repo
     if (holder == id)
       return QUIETUS_INVALID_STATE;
     /* Inside a must-finish region the safe point above does not wait. */
-    if (atomic_load(&self->regions) && quietus__wait_a_little(state, &turn) &&
+    if (atomic_load(&self->regions) && quietus__wait_a_little(state, &turn, NULL) &&
         quietus__has_waited(&turn, timeout_ms))
       return QUIETUS_TIMED_OUT;
   }
   quietus__publish_stop(state);
 
   quietus__wait wait = {0};
-  while (list_stragglers(state, self, NULL) && !quietus__has_waited(&wait, timeout_ms)) {
-    quietus__wait_a_little(state, &wait);
+  for (quietus__thread *busy; (busy = find_stragglers(state, self, NULL)) != NULL &&
+                              !quietus__has_waited(&wait, timeout_ms);) {
+    quietus__wait_a_little(state, &wait, busy);
     quietus__park_if_stopped(state, self);
   }
-  if (!quietus__has_waited(&wait, timeout_ms) || !list_stragglers(state, self, report))
+  if (!quietus__has_waited(&wait, timeout_ms) || !find_stragglers(state, self, report))
     return QUIETUS_OK;
   quietus_resume();
   return QUIETUS_TIMED_OUT;

@@ -3,8 +3,6 @@
 #include "os/census.h"
 #include "runtime/parking.h"
 
-quietus__thread *quietus__self(quietus__state *state) { return quietus__local_get(&state->self); }
-
 static void rename_slot(quietus__thread *slot, const char *name) {
   quietus__acquire(&slot->name_lock);
   quietus__copy_name(slot->name, name);

@@ -5,7 +5,10 @@
 #include "runtime/state.h"
 
 /* The caller's slot, or NULL. */
-quietus__thread *quietus__self(quietus__state *state);
+static inline quietus__thread *quietus__self(quietus__state *state) {
+  return quietus__local_get(&state->self);
+}
+
 /* The caller's slot, made now as a discardable one if need be. */
 quietus_status quietus__enrol(quietus__state *state, quietus__thread **self);
 

@@ -14,9 +14,7 @@ static void on_interrupt(int code) {
     quietus__wakeup_poke(&listener->wakeup);
     return;
   }
-  bool (*remove_files)(quietus__state *) = atomic_load(&state->remove_files);
-  if (remove_files)
-    remove_files(state);
+  quietus__remove_temporary_files(state);
   quietus__die_of_interrupt(code);
 }
 

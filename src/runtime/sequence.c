@@ -59,13 +59,14 @@ static void last_call_expired(void) { quietus__say("the last call is stuck; " FA
 static void report_leftovers(void) { quietus__say("a temporary file could not be removed"); }
 
 static void remove_temporary_files(quietus__state *state) {
-  bool (*remove_files)(quietus__state *) = atomic_exchange(&state->remove_files, NULL);
-  if (!remove_files)
+  static bool has_tried;
+  if (has_tried)
     return;
+  has_tried = true;
   quietus__step_begin((quietus__step){.kind = "removing temporary files",
                                       .limit_ms = atomic_load(&state->deadline_ms),
                                       .on_expiry = report_leftovers});
-  bool all_gone = remove_files(state);
+  bool all_gone = quietus__remove_temporary_files(state);
   quietus__step_end();
   if (!all_gone)
     report_leftovers();
@@ -76,10 +77,9 @@ static int deliver_and_seal(quietus__state *state) {
   phase = FLUSH;
   quietus__flush_streams(state);
   check_threads(state);
-  /* A join that cannot finish has no exit() to return to, or one with the wrong code. */
+  /* Known before the profiles are written, because exit() would have written some. */
   if (strategy == QUIETUS_JOIN &&
-      (!executable_has_finished ||
-       quietus__visible_code(atomic_load(&state->code)) != code_given_to_exit))
+      quietus__visible_code(atomic_load(&state->code)) != code_given_to_exit)
     strategy = QUIETUS_TERMINATE;
   quietus__write_profiles(state, strategy, executable_has_finished);
   quietus__flush_unlisted_streams(state);
@@ -115,13 +115,16 @@ void quietus__proceed(void) {
   /* Destructors may have written since. */
   if (phase == SEALED)
     quietus__restart_flush();
-  /* These have said already why they are falling back. */
-  if (phase == SEALED || (strategy == QUIETUS_JOIN && phase != FLUSH))
+  if (phase == FLUSH && strategy == QUIETUS_JOIN)
+    check_threads(state);
+  /* A join that gets here has no exit() to return to. Either has said why it is falling back. */
+  if (phase == SEALED || strategy == QUIETUS_JOIN)
     strategy = QUIETUS_TERMINATE;
   int code = deliver_and_seal(state);
-  if (strategy == QUIETUS_JOIN)
-    strategy = QUIETUS_TERMINATE;
   announce(code);
+  void (*release_early)(int) = atomic_exchange(&state->release_early, NULL);
+  if (release_early)
+    release_early(code);
   watch_last_call(state);
   quietus__last_call(strategy, code);
 }
@@ -132,9 +135,7 @@ void quietus__on_destructors_done(void) {
     return;
   if (!atomic_load(&state->exiting) && !atomic_load(&state->interrupt)) {
     /* A plain exit, in which this is all that we were asked for. */
-    bool (*remove_files)(quietus__state *) = atomic_load(&state->remove_files);
-    if (remove_files)
-      remove_files(state);
+    quietus__remove_temporary_files(state);
     return;
   }
   /* Another thread returned from main or called exit(): its code must not beat ours. */
@@ -179,10 +180,11 @@ static QUIETUS_NORETURN void leave(quietus_strategy asked, int code) {
   }
   quietus__refuse_cancellation();
   quietus__publish_stop(state);
-  quietus__give_up_work(state, quietus__self(state));
+  quietus__thread *slot = quietus__self(state);
+  quietus__give_up_work(state, slot);
   quietus__hold_pipe_signal();
-  quietus__trace("elected: thread %lu, strategy %s, code %d", self, quietus_strategy_name(asked),
-                 code);
+  quietus__trace("elected: thread %lu '%s', strategy %s, code %d", self, slot ? slot->name : "",
+                 quietus_strategy_name(asked), code);
   strategy = quietus__effective_strategy(asked);
   quietus__arm_deadline(state);
   if (strategy == QUIETUS_JOIN)

@@ -81,7 +81,7 @@ quietus__state *quietus__process(void) {
   return shared_state;
 }
 
-void quietus__acquire(quietus__lock *lock) {
+void quietus__acquire_held(quietus__lock *lock) {
   for (unsigned tries = 0; atomic_load_explicit(lock, memory_order_relaxed) ||
                            atomic_exchange_explicit(lock, true, memory_order_acquire);
        tries++) {
@@ -90,11 +90,14 @@ void quietus__acquire(quietus__lock *lock) {
       quietus__sleep_ms(1);
     else if (tries > SPINS_BEFORE_YIELDING)
       quietus__yield();
+    else
+      quietus__relax();
   }
 }
 
-void quietus__release(quietus__lock *lock) {
-  atomic_store_explicit(lock, false, memory_order_release);
+bool quietus__remove_temporary_files(quietus__state *state) {
+  bool (*remove_files)(quietus__state *) = atomic_load(&state->remove_files);
+  return !remove_files || remove_files(state);
 }
 
 void quietus__publish_stop(quietus__state *state) {

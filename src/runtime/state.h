@@ -76,7 +76,9 @@ typedef struct quietus__state {
   atomic_bool joining;     /* the strategy is QUIETUS_JOIN */
   atomic_bool handed_over; /* the main thread is to carry on with the exit */
   atomic_bool delivering;
-  quietus__wakeup progress; /* a thread has stopped, for whoever waits for that */
+  quietus__wakeup progress;           /* a thread has stopped, for whoever waits for that */
+  _Atomic(quietus__thread *) awaited; /* the only thread that need say so; NULL for all */
+  atomic_uint processors;             /* 0 until a pool has asked */
   quietus__watchdog watchdog;
 
   quietus__lock flags_lock;
@@ -97,7 +99,8 @@ typedef struct quietus__state {
   quietus__lock files_lock;
   _Atomic(struct quietus__path *) temporary_files[QUIETUS_MAX_TEMPORARY_FILES];
   _Atomic(void (*)(int)) die_of_interrupt;
-  atomic_int interrupt; /* the exit code that stands for it */
+  atomic_int interrupt;                      /* the exit code that stands for it */
+  _Atomic(void (*)(int code)) release_early; /* returns if it cannot */
 
   quietus__local self;
   atomic_uint thread_count; /* slots ever used */
@@ -117,8 +120,19 @@ quietus__state *quietus__process(void);
 /* Every other thread has vanished, wherever it stood: after fork, or once ExitProcess has run. */
 void quietus__survive(quietus__state *state);
 
-void quietus__acquire(quietus__lock *lock);
-void quietus__release(quietus__lock *lock);
+void quietus__acquire_held(quietus__lock *lock);
+
+static inline void quietus__acquire(quietus__lock *lock) {
+  if (atomic_exchange_explicit(lock, true, memory_order_acquire))
+    quietus__acquire_held(lock);
+}
+
+static inline void quietus__release(quietus__lock *lock) {
+  atomic_store_explicit(lock, false, memory_order_release);
+}
+
+/* Those that are registered, if any. False if one could not be removed. */
+bool quietus__remove_temporary_files(quietus__state *state);
 
 /* Brings every copy's stop flag into line with `exiting` and `pausing`. */
 void quietus__publish_stop(quietus__state *state);

@@ -39,14 +39,14 @@ static unsigned patience_ms(quietus__state *state, quietus__thread *thread, bool
   }
 }
 
-static bool should_wait(quietus__state *state, bool code_follows) {
+static quietus__thread *find_awaited(quietus__state *state, bool code_follows) {
   for (unsigned i = 0, count = atomic_load(&state->thread_count); i < count; i++) {
     quietus__thread *thread = &state->threads[i];
     if (is_other_and_busy(state, thread) &&
         !quietus__has_waited(&waited, patience_ms(state, thread, code_follows)))
-      return true;
+      return thread;
   }
-  return false;
+  return NULL;
 }
 
 static bool needed_work_is_writing(quietus__state *state) {
@@ -70,14 +70,14 @@ static void begin_owed_task(const char *name) {
 static void wait_for_threads(quietus__state *state, bool code_follows) {
   for (;;) {
     /* Asked first, since a thread may queue such a task just before it parks. */
-    bool waiting = should_wait(state, code_follows);
+    quietus__thread *awaited = find_awaited(state, code_follows);
     const quietus__pool_calls *pool = atomic_load(&state->pool_calls);
     if (pool && pool->run_owed_task(begin_owed_task, quietus__step_end))
       continue;
-    if (!waiting)
+    if (!awaited)
       return;
     quietus__wait before = waited;
-    if (quietus__wait_a_little(state, &waited) && needed_work_is_writing(state))
+    if (quietus__wait_a_little(state, &waited, awaited) && needed_work_is_writing(state))
       waited = before;
   }
 }
@@ -138,7 +138,7 @@ static bool is_unsafe(quietus__thread_id id) {
 quietus__thread_id quietus__find_unsafe_thread(void) { return quietus__find_thread(is_unsafe); }
 
 quietus__thread_id quietus__await_safety(quietus__state *state) {
-  for (quietus__wait wait = {0};; quietus__wait_a_little(state, &wait)) {
+  for (quietus__wait wait = {0};; quietus__wait_a_little(state, &wait, NULL)) {
     quietus__thread_id id = quietus__find_unsafe_thread();
     if (!id || id == QUIETUS__UNLISTED_THREAD)
       return id;

@@ -12,15 +12,16 @@
 
 static void *locals[MOST_THREADS];
 
-uint64_t quietus__now_us(void) { return model_now_us(); }
+uint64_t quietus__now_ns(void) { return model_now_us() * 1000; }
+void quietus__relax(void) {}
 void quietus__sleep_ms(unsigned duration) { model_block(NULL, duration != QUIETUS__FOREVER); }
 void quietus__yield(void) {}
 bool quietus__wakeup_open(quietus__wakeup *wakeup) { return wakeup != NULL; }
-void quietus__wakeup_poke(quietus__wakeup *wakeup) { atomic_store(&wakeup->poked, 1); }
+void quietus__wakeup_poke(quietus__wakeup *wakeup) { atomic_store(&wakeup->signal, 1); }
 
 void quietus__wakeup_wait(quietus__wakeup *wakeup, unsigned timeout_ms) {
-  model_block(&wakeup->poked, timeout_ms != QUIETUS__FOREVER);
-  atomic_store(&wakeup->poked, 0);
+  model_block(&wakeup->signal, timeout_ms != QUIETUS__FOREVER);
+  atomic_store(&wakeup->signal, 0);
 }
 
 quietus__thread_id quietus__self_id(void) { return model_self() + 1; }
@@ -61,6 +62,7 @@ void quietus__step_interrupt(void) { model_fail("the exit was entered twice"); }
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 // NOLINTBEGIN(misc-unused-parameters)
 void quietus__local_open(quietus__local *local, void (*at_thread_end)(void *value)) {}
+void quietus__wakeup_watch(quietus__wakeup *wakeup, unsigned duration_us) {}
 void quietus__refuse_cancellation(void) {}
 void quietus__module_follow_destructors(void) {}
 void quietus__os_thread_join(quietus__os_thread *thread) {}

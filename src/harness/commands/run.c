@@ -60,10 +60,7 @@ static void explain(json_t *event, void *context) {
 
 static bool is_windows_program(const char *word) {
   char *program = find_program(word, NULL);
-  pe_image image;
-  bool is_windows = program && open_pe_file(&image, program);
-  if (is_windows)
-    close_pe_file(&image);
+  bool is_windows = program && is_pe_file(program);
   free(program);
   return is_windows;
 }

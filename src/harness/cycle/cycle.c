@@ -141,9 +141,8 @@ static const char *await_ending(cycle *run) {
 }
 
 static bool is_allowed(const json_t *process, const json_t *names, const json_t *spared) {
-  FOR_EACH (other, spared)
-    if (number_field(other, "pid") == number_field(process, "parent"))
-      return true;
+  if (is_among(spared, number_field(process, "parent")))
+    return true;
   const char *name = text_field(process, "name");
   FOR_EACH (allowed, names)
     if (starts_with_letters(name, as_text(allowed))) {

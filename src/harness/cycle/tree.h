@@ -27,6 +27,13 @@ bool tree_start(const json_t *request, output *outputs[2], tree_failure *failure
 tree_event tree_wait(unsigned timeout_ms);
 /* Each live process as {pid, parent, name}, but for those that an earlier tree was let leave. */
 json_t *tree_processes(void);
+/* Whether such a list, which may be NULL, has the process. */
+static inline bool is_among(const json_t *processes, int64_t pid) {
+  FOR_EACH (process, processes)
+    if (number_field(process, "pid") == pid)
+      return true;
+  return false;
+}
 /* Answers ASK_CRASH. */
 void tree_note_crash(const probe_mailbox *mailbox);
 /* Adds code, and signal and crash where they apply. The stacks of a crash go in `processes`. */

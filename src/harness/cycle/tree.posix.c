@@ -243,13 +243,6 @@ tree_event tree_wait(unsigned timeout_ms) {
   return watched[3].revents ? TREE_MESSAGE : pending_event();
 }
 
-static bool is_among(const json_t *processes, int64_t pid) {
-  FOR_EACH (process, processes)
-    if (number_field(process, "pid") == pid)
-      return true;
-  return false;
-}
-
 json_t *tree_processes(void) {
   json_t *ours = json_array();
   if (tree.ended && !tree.has_children)

@@ -320,13 +320,6 @@ void tree_end_process(uint32_t pid, uint32_t code) {
   CloseHandle(process);
 }
 
-static bool is_spared(const json_t *spared, const json_t *process) {
-  FOR_EACH (other, spared)
-    if (json_equal(other, process))
-      return true;
-  return false;
-}
-
 void tree_finish(const json_t *spared) {
   bool sparing = json_array_size(spared) != 0;
   uint64_t until = quietus__now_us() + KILL_PATIENCE_US;
@@ -336,7 +329,7 @@ void tree_finish(const json_t *spared) {
     if (json_array_size(alive) && !sparing)
       TerminateJobObject(tree.job, KILLED_EXIT_CODE);
     FOR_EACH (process, alive)
-      if (!is_spared(spared, process)) {
+      if (!is_among(spared, number_field(process, "pid"))) {
         tree_end_process((uint32_t)number_field(process, "pid"), KILLED_EXIT_CODE);
         killed++;
       }

@@ -23,6 +23,14 @@ bool open_pe_file(pe_image *image, const char *path) {
 
 void close_pe_file(pe_image *image) { fclose(image->source); }
 
+bool is_pe_file(const char *path) {
+  pe_image image;
+  bool is_pe = open_pe_file(&image, path);
+  if (is_pe)
+    close_pe_file(&image);
+  return is_pe;
+}
+
 char *file_build_id(const char *path) {
   pe_image image;
   if (!open_pe_file(&image, path))

@@ -7,6 +7,7 @@
 /* False if it is not a Windows image. */
 bool open_pe_file(pe_image *image, const char *path);
 void close_pe_file(pe_image *image);
+bool is_pe_file(const char *path);
 /* NULL if it is no image at all. */
 char *file_build_id(const char *path);
 /* Whether a Windows image has its own copy of winpthreads. */

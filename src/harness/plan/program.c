@@ -22,11 +22,7 @@ char *find_program(const char *word, const char *base) {
   for (int suffixed = 0; !found && suffixed <= HOST_IS_WINDOWS; suffixed++) {
     char *name = format_text("%s%s", word, suffixed ? ".exe" : ""),
          *path = absolute_path(name, base);
-    pe_image image;
-    bool is_windows = open_pe_file(&image, path);
-    if (is_windows)
-      close_pe_file(&image);
-    if (is_windows || (has_directory && is_file(path)))
+    if (is_pe_file(path) || (has_directory && is_file(path)))
       found = copy_text(path);
     free(path);
     free(name);

@@ -1,141 +1,198 @@
+/* Each thread queues to and takes from a lane of its own, so the usual task touches no line that
+ * another thread is writing. One that runs dry steals a block from another lane, where a third can
+ * steal it again: no task ever waits behind one that is running. */
 #include "os/module.h"
-#include "runtime/parking.h"
-#include "runtime/pool/job.h"
+#include "runtime/pool/lane.h"
 #include "runtime/registry.h"
 
 #include <stdlib.h>
 
-enum { TASKS_PER_BLOCK = 127 };
-
-typedef struct task {
-  quietus_task_body body;
-  void *context;
-  const char *name;
-  unsigned flags;
-} task;
-
-typedef struct block {
-  struct block *next;
-  unsigned taken, filled;
-  task tasks[TASKS_PER_BLOCK];
-} block;
-
-/* First in, first out, under the pool's lock. Blocks are allocated outside that lock, which an
- * exit takes, and reused until the group is destroyed. */
-typedef struct queue {
-  block *first, *last;
-} queue;
+enum { MOST_LANES = 32, STEALS_BEFORE_HOLDING_BACK = 4, HOLD_BACK_NS = 2000 };
 
 struct quietus_group {
   quietus__job job;
+  atomic_bool is_listed; /* for the waiter, which watches without the lock */
+  char apart[QUIETUS__CACHE_LINE];
   quietus_pool *pool;
-  queue owed, ordinary; /* must-finish tasks go first */
-  block *spare;
-  atomic_bool has_tasks; /* for the waiter, which watches without the lock */
+  unsigned lane_mask;
+  atomic_bool may_owe; /* spares the usual task a look at `owed` */
+  quietus__lane owed;  /* must-finish tasks, which go first and are never stolen */
+  quietus__lane lanes[];
 };
 
-static bool push(quietus_group *group, queue *tasks, task item) {
-  if (!tasks->last || tasks->last->filled == TASKS_PER_BLOCK) {
-    block *fresh = group->spare;
-    if (!fresh)
-      return false;
-    group->spare = fresh->next;
-    fresh->next = NULL;
-    fresh->taken = fresh->filled = 0;
-    *(tasks->last ? &tasks->last->next : &tasks->first) = fresh;
-    tasks->last = fresh;
-  }
-  tasks->last->tasks[tasks->last->filled++] = item;
-  return true;
+typedef enum task_outcome { TASK_RAN, LANE_IS_EMPTY, THREAD_MUST_STOP } task_outcome;
+
+static quietus__lane *lane_of(quietus_group *group, const quietus__thread *self) {
+  return &group->lanes[(size_t)(self - group->pool->state->threads) & group->lane_mask];
 }
 
-static void pop(quietus_group *group, queue *tasks) {
-  block *oldest = tasks->first;
-  if (++oldest->taken < oldest->filled)
-    return;
-  tasks->first = oldest->next;
-  if (!tasks->first)
-    tasks->last = NULL;
-  oldest->next = group->spare;
-  group->spare = oldest;
-  if (!group->owed.first && !group->ordinary.first) {
-    atomic_store(&group->has_tasks, false);
+static task_outcome run_next(quietus_group *group, quietus__lane *lane, quietus__thread *self) {
+  quietus__state *state = group->pool->state;
+  if (quietus__should_yield(state, self))
+    return THREAD_MUST_STOP;
+  quietus__acquire(&lane->lock);
+  if (!lane->first) {
+    if (lane == &group->owed)
+      atomic_store(&group->may_owe, false);
+    quietus__release(&lane->lock);
+    return LANE_IS_EMPTY;
+  }
+  quietus__frame frame;
+  quietus__task next = quietus__first_task(lane);
+  bool may_run = quietus__enter_frame(state, self, &frame, &group->job, next.name, next.flags) &&
+                 !quietus__should_yield(state, self);
+  if (may_run)
+    quietus__drop_first_task(lane);
+  quietus__release(&lane->lock);
+  if (may_run)
+    next.body(next.context);
+  quietus__leave_frame(state, self, &frame);
+  return may_run ? TASK_RAN : THREAD_MUST_STOP;
+}
+
+/* With the pool's lock and the thief's. Gives the number of tasks in the lane's first block, which
+ * it takes if there is a thief. */
+static unsigned raid(quietus__lane *victim, quietus__lane *thief) {
+  quietus__acquire(&victim->lock);
+  unsigned count = victim->first ? victim->first->filled - victim->first->taken : 0;
+  if (!count) {
+    victim->is_announced = false;
+  } else if (thief) {
+    quietus__append_block(thief, quietus__take_first_block(victim));
+    if (thief->spare)
+      quietus__add_spare(victim, quietus__take_spare(thief));
+  }
+  quietus__release(&victim->lock);
+  return count;
+}
+
+/* Gives the number of tasks found. If there are none anywhere, it unlists the group. */
+static unsigned steal(quietus_group *group, quietus__lane *own) {
+  quietus__acquire(&group->pool->lock);
+  unsigned found = raid(&group->owed, NULL);
+  quietus__acquire(&own->lock);
+  /* Threads that outnumber the lanes share them. */
+  found += own->first != NULL;
+  for (size_t step = 1; !found && step <= group->lane_mask; step++)
+    found = raid(&group->lanes[((size_t)(own - group->lanes) + step) & group->lane_mask], own);
+  if (!found) {
+    own->is_announced = false;
+    atomic_store(&group->is_listed, false);
     quietus__unlist_job(group->pool, &group->job);
   }
+  quietus__release(&own->lock);
+  quietus__release(&group->pool->lock);
+  return found;
 }
 
-/* Under the pool's lock. On success the thread is inside the frame. */
-static bool take(quietus_group *group, quietus__thread *self, quietus__frame *frame, task *taken) {
-  quietus__state *state = group->pool->state;
-  queue *tasks = group->owed.first ? &group->owed : &group->ordinary;
-  if (!tasks->first || quietus__should_yield(state, self))
-    return false;
-  *taken = tasks->first->tasks[tasks->first->taken];
-  quietus_task_options options = {.name = taken->name, .flags = taken->flags};
-  if (!quietus__enter_frame(state, self, frame, &group->job, &options) ||
-      quietus__should_yield(state, self)) {
-    quietus__leave_frame(state, self, frame);
-    return false;
-  }
-  pop(group, tasks);
-  return true;
-}
-
-static void help(quietus__job *job, quietus__thread *self) {
+static bool help_group(quietus__job *job, quietus__thread *self, unsigned seat) {
+  (void)seat;
   quietus_group *group = (quietus_group *)job;
-  for (;;) {
-    quietus__frame frame;
-    task next;
-    quietus__acquire(&group->pool->lock);
-    bool taken = take(group, self, &frame, &next);
-    quietus__release(&group->pool->lock);
-    if (!taken)
-      return;
-    next.body(next.context);
-    quietus__leave_frame(group->pool->state, self, &frame);
+  quietus__lane *own = lane_of(group, self);
+  for (unsigned small_steals = 0;;) {
+    task_outcome outcome = atomic_load_explicit(&group->may_owe, memory_order_relaxed)
+                               ? run_next(group, &group->owed, self)
+                               : LANE_IS_EMPTY;
+    if (outcome == LANE_IS_EMPTY)
+      outcome = run_next(group, own, self);
+    if (outcome == TASK_RAN)
+      continue;
+    /* Each steal stalls the thread that is queuing, so let it fill a block. */
+    if (outcome == LANE_IS_EMPTY && small_steals >= STEALS_BEFORE_HOLDING_BACK)
+      quietus__spin_for(HOLD_BACK_NS);
+    unsigned found = outcome == LANE_IS_EMPTY ? steal(group, own) : 0;
+    if (!found)
+      return false;
+    small_steals += found < QUIETUS__TASKS_PER_BLOCK;
   }
 }
 
-/* Returns with that pool's lock held. */
-static quietus_group *find_debtor(quietus__state *state) {
+/* Attaches to the group whose task it takes. */
+static quietus_group *take_owed_task(quietus_pool *pool, quietus__task *taken) {
   quietus_group *debtor = NULL;
-  quietus__acquire(&state->pools_lock);
-  for (quietus_pool *pool = state->pools; pool && !debtor; pool = pool->next) {
-    quietus__acquire(&pool->lock);
-    for (quietus__job *job = pool->jobs; job && !debtor; job = job->next)
-      if (job->is_group && ((quietus_group *)job)->owed.first)
-        debtor = (quietus_group *)job;
-    if (!debtor)
-      quietus__release(&pool->lock);
+  quietus__acquire(&pool->lock);
+  for (quietus__job *job = pool->jobs; job && !debtor; job = job->next) {
+    if (!job->is_group)
+      continue;
+    quietus__lane *owed = &((quietus_group *)job)->owed;
+    quietus__acquire(&owed->lock);
+    if (owed->first) {
+      debtor = (quietus_group *)job;
+      atomic_fetch_add(&job->attached, 1);
+      *taken = quietus__first_task(owed);
+      quietus__drop_first_task(owed);
+    }
+    quietus__release(&owed->lock);
   }
-  quietus__release(&state->pools_lock);
+  quietus__release(&pool->lock);
   return debtor;
 }
 
 bool quietus__run_owed_task(void (*before)(const char *name), void (*after)(void)) {
-  quietus_group *group = find_debtor(quietus__process());
+  quietus__state *state = quietus__process();
+  quietus_group *group = NULL;
+  quietus__task owed = {0};
+  quietus__acquire(&state->pools_lock);
+  for (quietus_pool *pool = state->pools; pool && !group; pool = pool->next)
+    group = take_owed_task(pool, &owed);
+  quietus__release(&state->pools_lock);
   if (!group)
     return false;
-  task owed = group->owed.first->tasks[group->owed.first->taken];
-  atomic_fetch_add(&group->job.attached, 1);
-  pop(group, &group->owed);
-  quietus__release(&group->pool->lock);
   before(owed.name);
   owed.body(owed.context);
   after();
-  quietus__detach(group->pool, &group->job);
+  quietus__acquire(&group->pool->lock);
+  quietus__detach_and_release(group->pool, &group->job);
   return true;
 }
 
 quietus_status quietus_group_create(quietus_group **group, quietus_pool *pool) {
   if (!group || !pool)
     return QUIETUS_INVALID_ARGUMENT;
-  *group = calloc(1, sizeof **group);
+  unsigned lanes = 1;
+  while (lanes <= pool->worker_count && lanes < MOST_LANES)
+    lanes *= 2;
+  *group = calloc(1, sizeof **group + lanes * sizeof(quietus__lane));
   if (!*group)
     return QUIETUS_NO_RESOURCES;
-  (*group)->job.help = help;
+  (*group)->job.help = help_group;
   (*group)->job.is_group = true;
   (*group)->pool = pool;
+  (*group)->lane_mask = lanes - 1;
+  return QUIETUS_OK;
+}
+
+static void announce_lane(quietus_group *group, quietus__lane *lane) {
+  quietus__acquire(&group->pool->lock);
+  quietus__acquire(&lane->lock);
+  lane->is_announced = true;
+  quietus__release(&lane->lock);
+  atomic_store(&group->is_listed, true);
+  quietus__list_job(group->pool, &group->job);
+  quietus__thread *waiter = atomic_load(&group->job.waiter);
+  quietus__release_and_wake(group->pool, 1);
+  if (waiter)
+    quietus__rouse(waiter);
+}
+
+static quietus_status queue_task(quietus_group *group, quietus__lane *lane, quietus__task task) {
+  quietus__task *place;
+  quietus__acquire(&lane->lock);
+  while ((place = quietus__push_task(lane)) == NULL) {
+    quietus__release(&lane->lock);
+    quietus__block *fresh = malloc(sizeof *fresh);
+    if (!fresh)
+      return QUIETUS_NO_RESOURCES;
+    quietus__acquire(&lane->lock);
+    quietus__add_spare(lane, fresh);
+  }
+  *place = task;
+  if (lane == &group->owed)
+    atomic_store(&group->may_owe, true);
+  bool is_announced = lane->is_announced;
+  quietus__release(&lane->lock);
+  if (!is_announced)
+    announce_lane(group, lane);
   return QUIETUS_OK;
 }
 
@@ -145,39 +202,17 @@ quietus_status quietus_group_run(quietus_group *group, quietus_task_body body, v
     return QUIETUS_INVALID_ARGUMENT;
   if (quietus__is_detaching())
     return QUIETUS_INVALID_STATE;
-  quietus_pool *pool = group->pool;
   quietus__thread *self;
   quietus_task_options chosen;
-  quietus_status status = quietus__enrol(pool->state, &self);
+  quietus_status status = quietus__enrol(group->pool->state, &self);
   if (status != QUIETUS_OK || (status = quietus__resolve_options(options, self, &chosen)) != 0)
     return status;
   /* The region makes sure that a task reported as queued is one that the exit will see. */
   bool owed = chosen.flags == QUIETUS_MUST_FINISH;
   if (owed)
     quietus_must_finish_begin(chosen.name);
-
-  task item = {body, context, chosen.name, chosen.flags};
-  quietus__acquire(&pool->lock);
-  while (!push(group, owed ? &group->owed : &group->ordinary, item)) {
-    quietus__release(&pool->lock);
-    block *fresh = malloc(sizeof *fresh);
-    quietus__acquire(&pool->lock);
-    if (!fresh) {
-      status = QUIETUS_NO_RESOURCES;
-      break;
-    }
-    fresh->next = group->spare;
-    group->spare = fresh;
-  }
-  quietus__thread *waiter = NULL;
-  if (status == QUIETUS_OK && !group->job.link) {
-    atomic_store(&group->has_tasks, true);
-    quietus__list_job(pool, &group->job);
-    waiter = atomic_load(&group->job.waiter);
-  }
-  quietus__release_and_wake(pool);
-  if (waiter)
-    quietus__rouse(waiter);
+  status = queue_task(group, owed ? &group->owed : lane_of(group, self),
+                      (quietus__task){body, context, chosen.name, chosen.flags});
   if (owed)
     quietus_must_finish_end();
   return status;
@@ -185,7 +220,7 @@ quietus_status quietus_group_run(quietus_group *group, quietus_task_body body, v
 
 static bool has_tasks_or_is_done(void *argument) {
   quietus_group *group = argument;
-  return atomic_load(&group->has_tasks) || !atomic_load(&group->job.attached);
+  return atomic_load(&group->is_listed) || !atomic_load(&group->job.attached);
 }
 
 static bool is_inside(const quietus__thread *self, const quietus__job *job) {
@@ -224,10 +259,15 @@ quietus_status quietus_group_wait(quietus_group *group) {
     return QUIETUS_INVALID_STATE;
   bool can_finish;
   do {
-    help(&group->job, self);
+    help_group(&group->job, self, 0);
     can_finish = quietus__await_job(state, self, &group->job, has_tasks_or_is_done);
   } while (!stop_waiting(group, !can_finish));
   return can_finish ? QUIETUS_OK : QUIETUS_INVALID_STATE;
+}
+
+static void free_spares(quietus__lane *lane) {
+  while (lane->spare)
+    free(quietus__take_spare(lane));
 }
 
 void quietus_group_destroy(quietus_group *group) {
@@ -235,10 +275,8 @@ void quietus_group_destroy(quietus_group *group) {
   if (!group || quietus__is_exiting_thread(group->pool->state) ||
       quietus_group_wait(group) != QUIETUS_OK)
     return;
-  while (group->spare) {
-    block *next = group->spare->next;
-    free(group->spare);
-    group->spare = next;
-  }
+  free_spares(&group->owed);
+  for (unsigned i = 0; i <= group->lane_mask; i++)
+    free_spares(&group->lanes[i]);
   free(group);
 }

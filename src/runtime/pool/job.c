@@ -1,20 +1,24 @@
 #include "runtime/pool/job.h"
 
 #include "os/clock.h"
-#include "runtime/parking.h"
 
-/* Long enough to bridge the gap between two loops, short enough that an idle pool costs nothing. */
-enum { SPIN_US = 50, POLLS_PER_CLOCK_READ = 64 };
+enum { POLLS_PER_CLOCK_READ = 32, MOST_WOKEN_AT_ONCE = 2 };
+
+static void renew_offer(quietus_pool *pool) {
+  unsigned next_even = (atomic_load_explicit(&pool->offer, memory_order_relaxed) | 1) + 1;
+  atomic_store_explicit(&pool->offer, next_even + (pool->jobs != NULL), memory_order_relaxed);
+}
 
 void quietus__list_job(quietus_pool *pool, quietus__job *job) {
   if (job->link)
     return;
   job->next = pool->jobs;
-  if (job->next)
-    job->next->link = &job->next;
   job->link = &pool->jobs;
   pool->jobs = job;
-  atomic_store_explicit(&pool->has_jobs, true, memory_order_relaxed);
+  if (job->next)
+    job->next->link = &job->next;
+  else
+    renew_offer(pool);
 }
 
 void quietus__unlist_job(quietus_pool *pool, quietus__job *job) {
@@ -24,61 +28,24 @@ void quietus__unlist_job(quietus_pool *pool, quietus__job *job) {
   if (job->next)
     job->next->link = job->link;
   job->link = NULL;
-  atomic_store_explicit(&pool->has_jobs, pool->jobs != NULL, memory_order_relaxed);
+  if (!pool->jobs)
+    renew_offer(pool);
 }
 
-void quietus__release_and_wake(quietus_pool *pool) {
-  quietus__worker *sleeper = pool->jobs ? pool->sleepers : NULL;
-  quietus__thread *thread = NULL;
-  if (sleeper) {
+void quietus__release_and_wake(quietus_pool *pool, unsigned watchers_wanted) {
+  quietus__thread *woken[MOST_WOKEN_AT_ONCE];
+  unsigned count = 0;
+  for (; count < MOST_WOKEN_AT_ONCE && pool->jobs && pool->sleepers &&
+         pool->watchers < watchers_wanted;
+       pool->watchers++) {
+    quietus__worker *sleeper = pool->sleepers;
     pool->sleepers = sleeper->next_sleeper;
-    thread = sleeper->thread;
+    woken[count++] = sleeper->thread;
     atomic_store(&sleeper->asleep, false);
   }
   quietus__release(&pool->lock);
-  if (thread)
-    quietus__rouse(thread);
-}
-
-quietus_status quietus__resolve_options(const quietus_task_options *given, quietus__thread *self,
-                                        quietus_task_options *resolved) {
-  *resolved = given ? *given : (quietus_task_options){0};
-  if (resolved->flags != 0 && resolved->flags != QUIETUS_DISCARDABLE &&
-      resolved->flags != QUIETUS_MUST_FINISH)
-    return QUIETUS_INVALID_ARGUMENT;
-  /* Otherwise a region could wait for ever on a worker that parked halfway through its work. */
-  if (atomic_load_explicit(&self->regions, memory_order_relaxed))
-    resolved->flags = QUIETUS_MUST_FINISH;
-  if (!resolved->name)
-    resolved->name = "unnamed task";
-  return QUIETUS_OK;
-}
-
-bool quietus__enter_frame(quietus__state *state, quietus__thread *self, quietus__frame *frame,
-                          quietus__job *job, const quietus_task_options *options) {
-  *frame = (quietus__frame){.outer = self->frame,
-                            .job = job,
-                            .outer_task = atomic_load_explicit(&self->task, memory_order_relaxed),
-                            .outer_work = atomic_load_explicit(&self->work, memory_order_relaxed),
-                            .in_region = options->flags == QUIETUS_MUST_FINISH};
-  self->frame = frame;
-  atomic_store_explicit(&self->task, options->name, memory_order_release);
-  /* Sequentially consistent: either an exit sees this, or the caller's next look at the stop does.
-   */
-  if (options->flags != QUIETUS_DISCARDABLE)
-    atomic_store(&self->work, QUIETUS__NEEDED_WORK);
-  else if (frame->outer_work == QUIETUS__OUR_CODE)
-    atomic_store(&self->work, QUIETUS__DISCARDABLE_WORK);
-  return !frame->in_region || quietus__enter_region(state, self, options->name);
-}
-
-void quietus__leave_frame(quietus__state *state, quietus__thread *self, quietus__frame *frame) {
-  if (frame->in_region)
-    quietus__leave_region(state, self);
-  /* Release: an exit that sees the work end also sees the failure that it recorded. */
-  atomic_store_explicit(&self->work, frame->outer_work, memory_order_release);
-  atomic_store_explicit(&self->task, frame->outer_task, memory_order_release);
-  self->frame = frame->outer;
+  while (count)
+    quietus__rouse(woken[--count]);
 }
 
 void quietus__abandon_frames(quietus__thread *thread) {
@@ -91,20 +58,22 @@ void quietus__abandon_frames(quietus__thread *thread) {
   thread->frame = NULL;
 }
 
-bool quietus__should_yield(quietus__state *state, quietus__thread *self) {
-  return quietus__is_stopping(state) && quietus__must_stop(state, self);
+void quietus__spin_for(unsigned duration_ns) {
+  for (uint64_t until = quietus__now_ns() + duration_ns; quietus__now_ns() < until;)
+    quietus__relax();
 }
 
-bool quietus__spin_until(quietus__state *state, bool (*ready)(void *argument), void *argument) {
+static bool spin_until(quietus__state *state, bool (*ready)(void *argument), void *argument) {
   uint64_t until = 0;
   for (unsigned polls = 1; !quietus__is_stopping(state); polls++) {
     if (ready(argument))
       return true;
+    quietus__relax();
     if (polls % POLLS_PER_CLOCK_READ)
       continue;
-    uint64_t now = quietus__now_us();
+    uint64_t now = quietus__now_ns();
     if (!until)
-      until = now + SPIN_US;
+      until = now + QUIETUS__SPIN_NS;
     if (now >= until)
       break;
   }
@@ -128,7 +97,7 @@ static bool never(void *argument) {
 
 bool quietus__await_job(quietus__state *state, quietus__thread *self, quietus__job *job,
                         bool (*ready)(void *job)) {
-  if (quietus__spin_until(state, ready, job))
+  if (spin_until(state, ready, job))
     return true;
   job_wait wait = {job, ready};
   do
@@ -144,8 +113,7 @@ bool quietus__await_job(quietus__state *state, quietus__thread *self, quietus__j
     quietus__doze(state, self, never, NULL);
 }
 
-void quietus__detach(quietus_pool *pool, quietus__job *job) {
-  quietus__acquire(&pool->lock);
+void quietus__detach_and_release(quietus_pool *pool, quietus__job *job) {
   quietus__thread *waiter = atomic_load(&job->waiter);
   bool last = atomic_fetch_sub(&job->attached, 1) == 1;
   quietus__release(&pool->lock);

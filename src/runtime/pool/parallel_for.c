@@ -1,61 +1,90 @@
+/* A range is cut into a share for each processor. A thread takes chunks from its own share first,
+ * which touches no line that another is writing, and then from the others'. */
 #include "os/module.h"
-#include "runtime/parking.h"
 #include "runtime/pool/job.h"
 #include "runtime/registry.h"
 
-/* Chunks shrink as the range does, which evens out skewed items. The cap keeps safe points close.
- */
-enum { CHUNKS_PER_THREAD = 4, LARGEST_CHUNK = 4096 };
+/* Chunks shrink as a share does, which evens out skewed items. The cap keeps safe points close. */
+enum { CHUNKS_PER_THREAD = 4, LARGEST_CHUNK = 4096, SMALLEST_CHUNKS_PER_THREAD = 32 };
+enum { MOST_SHARES = 16 };
 
-typedef struct loop {
+typedef struct loop_share {
+  _Alignas(QUIETUS__CACHE_LINE) atomic_size_t next;
+  size_t end;
+} loop_share;
+
+typedef struct parallel_loop {
   quietus__job job;
-  quietus_pool *pool;
+  quietus__state *state;
   quietus_range_body body;
   void *context;
   quietus_task_options options;
-  size_t end;
-  _Alignas(64) atomic_size_t next;
-} loop;
+  size_t smallest_chunk, largest_chunk;
+  unsigned share_count, chunk_shift;
+  loop_share shares[MOST_SHARES];
+} parallel_loop;
 
-static size_t chunk_size(const loop *range, size_t left) {
-  size_t size = range->options.grain;
-  if (!size) {
-    size = left / (CHUNKS_PER_THREAD * ((size_t)range->pool->worker_count + 1)) + 1;
-    size = size < LARGEST_CHUNK ? size : LARGEST_CHUNK;
-  }
-  return size < left ? size : left;
+static size_t lesser(size_t left, size_t right) { return left < right ? left : right; }
+
+/* Says whether there is more than one chunk. */
+static bool divide(parallel_loop *loop, const quietus_pool *pool, size_t begin, size_t end) {
+  size_t grain = loop->options.grain, count = end - begin, length = count;
+  size_t threads = (size_t)pool->worker_count + 1, shares = lesser(pool->processors, MOST_SHARES);
+  bool is_divisible = count > (grain ? grain : 1);
+  if (is_divisible && shares > 1)
+    length = grain ? ((count - 1) / grain / shares + 1) * grain : (count - 1) / shares + 1;
+  loop->chunk_shift = 0;
+  while (shares << loop->chunk_shift < threads * CHUNKS_PER_THREAD)
+    loop->chunk_shift++;
+  loop->largest_chunk = grain ? grain : LARGEST_CHUNK;
+  loop->smallest_chunk =
+      grain ? grain
+            : (length >> loop->chunk_shift) / (SMALLEST_CHUNKS_PER_THREAD / CHUNKS_PER_THREAD);
+  loop->share_count = 0;
+  do {
+    loop_share *share = &loop->shares[loop->share_count++];
+    atomic_init(&share->next, begin);
+    share->end = begin += lesser(length, end - begin);
+  } while (begin < end);
+  return is_divisible;
 }
 
-/* True once every chunk has been taken; false when the thread has to stop first. */
-static bool run_chunks(loop *range, quietus__thread *self) {
+/* True once every chunk of it has been taken; false when the thread has to stop first. */
+static bool run_share(const parallel_loop *loop, loop_share *share, quietus__thread *self) {
   /* Relaxed: the pool's lock and `attached` order the bodies' effects. */
-  size_t begin = atomic_load_explicit(&range->next, memory_order_relaxed);
-  while (begin < range->end) {
-    if (quietus__should_yield(range->pool->state, self))
+  size_t begin = atomic_load_explicit(&share->next, memory_order_relaxed), limit = share->end;
+  while (begin < limit) {
+    if (quietus__should_yield(loop->state, self))
       return false;
-    size_t end = begin + chunk_size(range, range->end - begin);
-    if (atomic_compare_exchange_weak_explicit(&range->next, &begin, end, memory_order_relaxed,
+    size_t left = limit - begin, size = (left >> loop->chunk_shift) + 1;
+    size = lesser(size < loop->smallest_chunk ? loop->smallest_chunk : size, loop->largest_chunk);
+    size_t end = begin + lesser(size, left);
+    if (atomic_compare_exchange_weak_explicit(&share->next, &begin, end, memory_order_relaxed,
                                               memory_order_relaxed)) {
-      range->body(range->context, begin, end);
-      begin = atomic_load_explicit(&range->next, memory_order_relaxed);
+      loop->body(loop->context, begin, end);
+      begin = end;
     }
   }
   return true;
 }
 
-static void unlist(loop *range) {
-  quietus__acquire(&range->pool->lock);
-  quietus__unlist_job(range->pool, &range->job);
-  quietus__release(&range->pool->lock);
+static bool run_shares(parallel_loop *loop, quietus__thread *self, unsigned first) {
+  for (unsigned done = 0, at = first; done < loop->share_count; done++) {
+    if (!run_share(loop, &loop->shares[at], self))
+      return false;
+    at = at + 1 < loop->share_count ? at + 1 : 0;
+  }
+  return true;
 }
 
-static void help(quietus__job *job, quietus__thread *self) {
-  loop *range = (loop *)(void *)job;
-  quietus__state *state = range->pool->state;
+static bool help_loop(quietus__job *job, quietus__thread *self, unsigned seat) {
+  parallel_loop *loop = (parallel_loop *)(void *)job;
   quietus__frame frame;
-  if (quietus__enter_frame(state, self, &frame, job, &range->options) && run_chunks(range, self))
-    unlist(range);
-  quietus__leave_frame(state, self, &frame);
+  bool is_dry = quietus__enter_frame(loop->state, self, &frame, job, loop->options.name,
+                                     loop->options.flags) &&
+                run_shares(loop, self, seat % loop->share_count);
+  quietus__leave_frame(loop->state, self, &frame);
+  return is_dry;
 }
 
 static bool has_no_helpers(void *job) { return !atomic_load(&((quietus__job *)job)->attached); }
@@ -67,38 +96,40 @@ quietus_status quietus_parallel_for(quietus_pool *pool, size_t begin, size_t end
     return QUIETUS_INVALID_ARGUMENT;
   quietus__state *state = pool->state;
   quietus__thread *self;
+  /* Not initialised as a whole, since most of the shares go unused. */
+  parallel_loop loop;
   quietus_status status = quietus__enrol(state, &self);
-  if (status != QUIETUS_OK)
+  if (status != QUIETUS_OK ||
+      (status = quietus__resolve_options(options, self, &loop.options)) != 0)
     return status;
-  loop range = {.job = {.help = help, .waiter = self},
-                .pool = pool,
-                .body = body,
-                .context = context,
-                .end = end,
-                .next = begin};
-  status = quietus__resolve_options(options, self, &range.options);
-  if (status != QUIETUS_OK)
-    return status;
+  loop.job = (quietus__job){.help = help_loop, .waiter = self};
+  loop.state = state;
+  loop.body = body;
+  loop.context = context;
+  /* A worker that was killed may have held the pool's lock. */
+  bool shared = divide(&loop, pool, begin, end) && pool->worker_count && !quietus__is_detaching();
 
   quietus__frame frame;
-  while (!quietus__enter_frame(state, self, &frame, &range.job, &range.options)) {
+  while (!quietus__enter_frame(state, self, &frame, &loop.job, loop.options.name,
+                               loop.options.flags)) {
     quietus__leave_frame(state, self, &frame);
     quietus__park_if_stopped(state, self);
   }
-  /* A worker that was killed may have held the pool's lock. */
-  bool shared = pool->worker_count && chunk_size(&range, end - begin) < end - begin &&
-                !quietus__is_detaching();
   if (shared) {
     quietus__acquire(&pool->lock);
-    quietus__list_job(pool, &range.job);
-    quietus__release_and_wake(pool);
+    quietus__list_job(pool, &loop.job);
+    quietus__release_and_wake(pool, 1);
   }
-  while (!run_chunks(&range, self))
+  while (!run_shares(&loop, self, 0))
     quietus__park_if_stopped(state, self);
-  if (shared)
-    unlist(&range);
+  if (shared) {
+    quietus__acquire(&pool->lock);
+    quietus__unlist_job(pool, &loop.job);
+    quietus__release(&pool->lock);
+  }
   /* A helper that called exit still points at this stack frame, but never looks again. */
-  bool finished = quietus__await_job(state, self, &range.job, has_no_helpers);
+  bool finished =
+      has_no_helpers(&loop.job) || quietus__await_job(state, self, &loop.job, has_no_helpers);
   quietus__leave_frame(state, self, &frame);
   quietus_safe_point();
   return finished ? QUIETUS_OK : QUIETUS_INVALID_STATE;

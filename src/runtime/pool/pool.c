@@ -1,7 +1,6 @@
 /* The workers, from start to join. */
 #include "os/clock.h"
 #include "os/module.h"
-#include "runtime/parking.h"
 #include "runtime/pool/job.h"
 #include "runtime/registry.h"
 
@@ -9,39 +8,88 @@
 
 static const quietus__pool_calls pool_calls = {quietus__run_owed_task, quietus__abandon_frames};
 
-static bool has_jobs(void *pool) {
-  return atomic_load_explicit(&((quietus_pool *)pool)->has_jobs, memory_order_relaxed);
-}
+/* A loop that is over in less than this is done sooner by its caller alone. */
+enum { WORTH_HELPING_NS = 400 };
 
 static bool is_wanted(void *argument) {
   quietus__worker *worker = argument;
   return !atomic_load(&worker->asleep) || atomic_load(&worker->thread->dismissed);
 }
 
-static void help_or_sleep(quietus__worker *worker) {
+/* Spins until there is work, or until none has come for a while; says which. Unless the worker is
+ * eager, it lets pass a job that is gone by the next look. */
+static bool watch_for_work(quietus__worker *worker, bool is_eager) {
+  quietus_pool *pool = worker->pool;
+  unsigned seen = 0;
+  for (uint64_t now, until = 0;
+       !quietus__is_stopping(pool->state) && !atomic_load(&worker->thread->dismissed);) {
+    unsigned offer = atomic_load_explicit(&pool->offer, memory_order_relaxed);
+    if (offer % 2 == 1 && (is_eager || offer == seen))
+      return true;
+    now = quietus__now_ns();
+    if (offer != seen || !until)
+      until = now + QUIETUS__SPIN_NS;
+    if (now >= until)
+      break;
+    seen = offer;
+    if (!is_eager)
+      quietus__spin_for(WORTH_HELPING_NS);
+  }
+  return false;
+}
+
+/* Called with the pool's lock, by a worker that is no watcher. Returns as one if there is room. */
+static bool help_newest(quietus__worker *worker, bool *is_eager) {
   quietus_pool *pool = worker->pool;
   quietus__thread *self = worker->thread;
-  quietus__acquire(&pool->lock);
   quietus__job *job = pool->jobs;
-  if (job) {
-    atomic_fetch_add(&job->attached, 1);
-  } else {
+  atomic_fetch_add(&job->attached, 1);
+  quietus__release_and_wake(pool, pool->most_watchers);
+  uint64_t began = quietus__now_ns();
+  atomic_store_explicit(&self->may_end, false, memory_order_relaxed);
+  bool is_dry = job->help(job, self, (unsigned)(worker - pool->workers) + 1);
+  atomic_store_explicit(&self->may_end, true, memory_order_relaxed);
+  quietus__acquire(&pool->lock);
+  if (is_dry)
+    quietus__unlist_job(pool, job);
+  bool is_watcher = pool->watchers < pool->most_watchers;
+  pool->watchers += is_watcher;
+  quietus__detach_and_release(pool, job);
+  *is_eager = quietus__now_ns() - began > 2 * WORTH_HELPING_NS;
+  return is_watcher;
+}
+
+static void serve(quietus__worker *worker) {
+  quietus_pool *pool = worker->pool;
+  for (bool is_watcher = false, is_eager = true;;) {
+    bool saw_work = is_watcher && watch_for_work(worker, is_eager);
+    quietus__park_if_stopped(pool->state, worker->thread);
+    if (atomic_load(&worker->thread->dismissed))
+      return;
+    quietus__acquire(&pool->lock);
+    if (!pool->jobs && saw_work) {
+      /* It was too slow for that one, and more are likely. */
+      quietus__release(&pool->lock);
+      is_eager = false;
+      continue;
+    }
+    pool->watchers -= is_watcher;
+    if (pool->jobs) {
+      is_watcher = help_newest(worker, &is_eager);
+      continue;
+    }
     worker->next_sleeper = pool->sleepers;
     pool->sleepers = worker;
     atomic_store(&worker->asleep, true);
+    quietus__release(&pool->lock);
+    while (!is_wanted(worker))
+      quietus__doze(pool->state, worker->thread, is_wanted, worker);
+    /* Whoever woke it has counted it. */
+    is_watcher = true;
   }
-  quietus__release_and_wake(pool);
-  if (job) {
-    atomic_store_explicit(&self->may_end, false, memory_order_relaxed);
-    job->help(job, self);
-    atomic_store_explicit(&self->may_end, true, memory_order_relaxed);
-    quietus__detach(pool, job);
-  }
-  while (!is_wanted(worker))
-    quietus__doze(pool->state, self, is_wanted, worker);
 }
 
-static void work(void *argument) {
+static void run_worker(void *argument) {
   quietus__worker *worker = argument;
   quietus__state *state = worker->pool->state;
   quietus__thread *self = worker->thread;
@@ -51,13 +99,7 @@ static void work(void *argument) {
   atomic_store(&worker->asleep, !usable);
   while (!is_wanted(worker))
     quietus__doze(state, self, is_wanted, worker);
-  for (;;) {
-    quietus__park_if_stopped(state, self);
-    if (atomic_load(&self->dismissed))
-      break;
-    help_or_sleep(worker);
-    quietus__spin_until(state, has_jobs, worker->pool);
-  }
+  serve(worker);
   /* An orphan's slot is vacated as the thread ends, and any other's by the joiner. */
   if (!atomic_load(&worker->pool->orphans))
     quietus__local_set(&state->self, NULL);
@@ -102,7 +144,7 @@ static quietus_status start_worker(quietus_pool *pool, const quietus_pool_option
       quietus__claim_slot(pool->state, options->name ? options->name : "worker", &worker->thread);
   if (status != QUIETUS_OK)
     return status;
-  worker->thread->os = (quietus__os_thread){.main = work, .argument = worker};
+  worker->thread->os = (quietus__os_thread){.main = run_worker, .argument = worker};
   if (!quietus__os_thread_start(&worker->thread->os, options->stack_size)) {
     quietus__vacate_slot(pool->state, worker->thread);
     return QUIETUS_NO_RESOURCES;
@@ -118,8 +160,9 @@ quietus_status quietus_pool_create(quietus_pool **created, const quietus_pool_op
   quietus_pool_options chosen = options ? *options : (quietus_pool_options){0};
   if (chosen.threads > QUIETUS_MAX_POOL_THREADS)
     return QUIETUS_LIMIT_REACHED;
+  unsigned processors = quietus__processor_count();
   if (!chosen.threads)
-    chosen.threads = quietus__processor_count();
+    chosen.threads = processors;
   if (chosen.threads > QUIETUS_MAX_POOL_THREADS)
     chosen.threads = QUIETUS_MAX_POOL_THREADS;
 
@@ -132,6 +175,9 @@ quietus_status quietus_pool_create(quietus_pool **created, const quietus_pool_op
   if (!pool)
     return QUIETUS_NO_RESOURCES;
   pool->state = state;
+  pool->processors = processors < chosen.threads ? processors : chosen.threads;
+  pool->most_watchers = pool->processors > 1 ? pool->processors - 1 : 1;
+  atomic_store(&state->processors, processors);
   atomic_store(&state->pool_calls, &pool_calls);
   while (status == QUIETUS_OK && pool->worker_count < chosen.threads - 1)
     status = start_worker(pool, &chosen);
