@@ -1,17 +1,23 @@
 cmake_minimum_required(VERSION 3.21)
-project(quietus VERSION 0.1.0 LANGUAGES C
+project(quietus VERSION 0.2.0 LANGUAGES C
   DESCRIPTION "Ends a multithreaded process quickly, without hanging or losing output")
 
 include(GNUInstallDirs)
 include(cmake/options.cmake)
 include(cmake/compiler.cmake)
+include(cmake/quietus-stress-test.cmake)
 
 if(PROJECT_IS_TOP_LEVEL)
   # The command finds its helpers by one relative path, built or installed.
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR}>")
 endif()
 
-set(quietus_helper_dir "${CMAKE_INSTALL_LIBEXECDIR}/quietus")
+set(QUIETUS_HELPER_DIR "" CACHE STRING "Where the runner and the probe go, if not libexec/quietus")
+if(QUIETUS_HELPER_DIR)
+  set(quietus_helper_dir "${QUIETUS_HELPER_DIR}")
+else()
+  set(quietus_helper_dir "${CMAKE_INSTALL_LIBEXECDIR}/quietus")
+endif()
 
 add_subdirectory(src/runtime)
 if(QUIETUS_BUILD_TOOLS)
@@ -21,10 +27,16 @@ endif()
 if(QUIETUS_BUILD_SCENARIOS)
   add_subdirectory(test/scenarios)
 endif()
+if(QUIETUS_BUILD_BENCH)
+  add_subdirectory(bench)
+endif()
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
   enable_testing()
   add_subdirectory(test)
 endif()
 if(QUIETUS_INSTALL)
   include(cmake/install.cmake)
+endif()
+if(QUIETUS_INSTALL AND PROJECT_IS_TOP_LEVEL)
+  include(cmake/packages.cmake)
 endif()

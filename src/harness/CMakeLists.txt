@@ -49,7 +49,8 @@ if(WIN32)
   target_sources(quietus-cycle PRIVATE capture/modules.windows.c support/wide.windows.c
     ../os/image.windows.c ../probe/handles.windows.c ../probe/inject.windows.c)
   target_link_libraries(quietus-cycle PUBLIC dbghelp ntdll)
-  target_link_libraries(quietus-needs-uv INTERFACE psapi user32 advapi32 iphlpapi userenv ws2_32)
+  target_link_libraries(quietus-needs-uv INTERFACE psapi user32 advapi32 iphlpapi userenv ws2_32
+    ole32 shell32)
   if(NOT utf8proc_library MATCHES "\\.dll\\.a$")
     target_compile_definitions(quietus-needs-utf8proc INTERFACE UTF8PROC_STATIC)
   endif()
@@ -60,7 +61,7 @@ else()
   target_link_libraries(quietus-cycle PUBLIC quietus-needs-dw quietus-needs-elf m)
 endif()
 
-add_executable(quietus-runner cycle/runner.c support/entry.${quietus_os}.c)
+add_executable(quietus-runner cycle/prefix.${quietus_os}.c cycle/runner.c support/entry.${quietus_os}.c)
 target_link_libraries(quietus-runner PRIVATE quietus-cycle)
 set_target_properties(quietus-runner PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}/${quietus_helper_dir}>")

@@ -13,7 +13,7 @@ static HMODULE ntdll(void) { return quietus__find_module("ntdll.dll"); }
 
 /* A thread inside a system call shows the address of that call's stub. It needs no suspending to
  * tell: one that is running shows some other address, which is the right answer too. */
-static bool is_inside(HANDLE thread, const char *const *calls) {
+static bool is_in_call(HANDLE thread, const char *const *calls) {
   CONTEXT context = {.ContextFlags = CONTEXT_CONTROL};
   if (!GetThreadContext(thread, &context))
     return false;
@@ -31,11 +31,11 @@ static bool is_inside(HANDLE thread, const char *const *calls) {
   return false;
 }
 
-static bool id_is_inside(quietus__thread_id id, const char *const *calls) {
+static bool id_is_in_call(quietus__thread_id id, const char *const *calls) {
   HANDLE thread = OpenThread(THREAD_GET_CONTEXT, FALSE, id);
   if (!thread)
     return false;
-  bool inside = is_inside(thread, calls);
+  bool inside = is_in_call(thread, calls);
   CloseHandle(thread);
   return inside;
 }
@@ -49,7 +49,7 @@ static bool is_idle_system_thread(HANDLE thread) {
          query(thread, THREAD_QUERY_SET_WIN32_START_ADDRESS, (void *)&start, sizeof start, NULL) >=
              0 &&
          quietus__module_contains(ntdll(), start) &&
-         is_inside(thread, (const char *const[]){"NtWaitForWorkViaWorkerFactory", NULL});
+         is_in_call(thread, (const char *const[]){"NtWaitForWorkViaWorkerFactory", NULL});
 }
 
 quietus__thread_id quietus__find_thread(quietus__thread_test test) {
@@ -80,7 +80,7 @@ quietus__thread_id quietus__main_thread(void) {
 }
 
 bool quietus__thread_is_writing(quietus__thread_id id) {
-  return id_is_inside(id, (const char *const[]){"NtWriteFile", "NtFlushBuffersFile", NULL});
+  return id_is_in_call(id, (const char *const[]){"NtWriteFile", "NtFlushBuffersFile", NULL});
 }
 
 bool quietus__thread_is_settled(quietus__thread_id id) {
@@ -96,5 +96,5 @@ bool quietus__thread_is_settled(quietus__thread_id id) {
                                       "NtDeviceIoControlFile",
                                       "NtFsControlFile",
                                       NULL};
-  return id_is_inside(id, waits);
+  return id_is_in_call(id, waits);
 }

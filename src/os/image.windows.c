@@ -13,10 +13,8 @@ static PEB *process_block(void) {
   return NtCurrentTeb()->ProcessEnvironmentBlock;
 }
 
-static void *at(HMODULE module, DWORD offset) { return (char *)module + offset; }
-
 static IMAGE_NT_HEADERS *headers(HMODULE module) {
-  return at(module, (DWORD)((IMAGE_DOS_HEADER *)module)->e_lfanew);
+  return quietus__at(module, (DWORD)((IMAGE_DOS_HEADER *)module)->e_lfanew);
 }
 
 static IMAGE_DATA_DIRECTORY exports_of(HMODULE module) {
@@ -39,8 +37,8 @@ static bool is_named(HMODULE module, const char *name) {
   IMAGE_DATA_DIRECTORY directory = exports_of(module);
   if (!directory.Size)
     return false;
-  const IMAGE_EXPORT_DIRECTORY *exports = at(module, directory.VirtualAddress);
-  const char *own = at(module, exports->Name);
+  const IMAGE_EXPORT_DIRECTORY *exports = quietus__at(module, directory.VirtualAddress);
+  const char *own = quietus__at(module, exports->Name);
   /* _stricmp reads the locale, which may allocate. */
   for (; *name; name++, own++)
     if ((*own | 0x20) != *name)
@@ -59,17 +57,17 @@ quietus__function quietus__find_export(HMODULE module, const char *name) {
   if (!module)
     return NULL;
   IMAGE_DATA_DIRECTORY directory = exports_of(module);
-  const IMAGE_EXPORT_DIRECTORY *exports = at(module, directory.VirtualAddress);
-  const DWORD *names = at(module, exports->AddressOfNames);
-  const WORD *ordinals = at(module, exports->AddressOfNameOrdinals);
-  const DWORD *functions = at(module, exports->AddressOfFunctions);
+  const IMAGE_EXPORT_DIRECTORY *exports = quietus__at(module, directory.VirtualAddress);
+  const DWORD *names = quietus__at(module, exports->AddressOfNames);
+  const WORD *ordinals = quietus__at(module, exports->AddressOfNameOrdinals);
+  const DWORD *functions = quietus__at(module, exports->AddressOfFunctions);
   for (DWORD low = 0, high = exports->NumberOfNames; low < high;) {
     DWORD middle = (low + high) / 2;
-    int order = strcmp(name, at(module, names[middle]));
+    int order = strcmp(name, quietus__at(module, names[middle]));
     if (order == 0) {
       DWORD offset = functions[ordinals[middle]];
       bool forwarded = offset - directory.VirtualAddress < directory.Size;
-      return forwarded ? NULL : (quietus__function)(ULONG_PTR)at(module, offset);
+      return forwarded ? NULL : (quietus__function)(ULONG_PTR)quietus__at(module, offset);
     }
     if (order < 0)
       high = middle;
@@ -84,7 +82,7 @@ void *quietus__find_section(HMODULE module, const char name[IMAGE_SIZEOF_SHORT_N
   IMAGE_SECTION_HEADER *sections = IMAGE_FIRST_SECTION(image);
   for (WORD i = 0; i < image->FileHeader.NumberOfSections; i++)
     if (memcmp(sections[i].Name, name, IMAGE_SIZEOF_SHORT_NAME) == 0)
-      return at(module, sections[i].VirtualAddress);
+      return quietus__at(module, sections[i].VirtualAddress);
   return NULL;
 }
 

@@ -21,4 +21,8 @@ bool quietus__is_wine(void);
 /* Leaves the calling thread room to report a stack overflow in. */
 void quietus__reserve_stack(void);
 
+static inline void *quietus__at(HMODULE module, ULONG_PTR offset) {
+  return (char *)module + offset;
+}
+
 #endif

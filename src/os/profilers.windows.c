@@ -4,19 +4,18 @@
 
 #include <string.h>
 
-enum { LONGEST_PATH = 1024 };
-
-static char *at(HMODULE module, ULONG_PTR offset) { return (char *)module + offset; }
+enum { LONGEST_MODULE_PATH = 1024 };
 
 /* Both gcov runtimes make directories and read the environment through the C runtime. */
 static bool imports_like_gcov(HMODULE module, const IMAGE_NT_HEADERS *headers) {
   DWORD table = headers->OptionalHeader.DataDirectory[IMAGE_DIRECTORY_ENTRY_IMPORT].VirtualAddress;
   bool makes_directories = false, reads_environment = false;
-  for (const IMAGE_IMPORT_DESCRIPTOR *library = (void *)at(module, table);
+  for (const IMAGE_IMPORT_DESCRIPTOR *library = quietus__at(module, table);
        table && library->Name && library->OriginalFirstThunk; library++)
-    for (const ULONG_PTR *import = (void *)at(module, library->OriginalFirstThunk); *import;
+    for (const ULONG_PTR *import = quietus__at(module, library->OriginalFirstThunk); *import;
          import++) {
-      const char *name = IMAGE_SNAP_BY_ORDINAL(*import) ? "" : at(module, *import + sizeof(WORD));
+      const char *name =
+          IMAGE_SNAP_BY_ORDINAL(*import) ? "" : quietus__at(module, *import + sizeof(WORD));
       makes_directories = makes_directories || strcmp(name, "_mkdir") == 0;
       reads_environment = reads_environment || strcmp(name, "getenv") == 0;
     }
@@ -24,8 +23,8 @@ static bool imports_like_gcov(HMODULE module, const IMAGE_NT_HEADERS *headers) {
 }
 
 static const char *map_file(HMODULE module, ULONGLONG *size) {
-  wchar_t path[LONGEST_PATH] = {0};
-  GetModuleFileNameW(module, path, LONGEST_PATH - 1);
+  wchar_t path[LONGEST_MODULE_PATH] = {0};
+  GetModuleFileNameW(module, path, LONGEST_MODULE_PATH - 1);
   HANDLE file = CreateFileW(path, GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_DELETE, NULL,
                             OPEN_EXISTING, 0, NULL);
   LARGE_INTEGER length = {.QuadPart = 0};
@@ -59,7 +58,7 @@ static size_t search_symbols(HMODULE module, IMAGE_NT_HEADERS *headers, quietus_
     if (is_gcc || strcmp(name, "llvm_writeout_files") == 0 ||
         strcmp(name, "__llvm_profile_write_file") == 0)
       found[stored++] = (quietus__profiler){
-          (quietus__function)(ULONG_PTR)at(
+          (quietus__function)(ULONG_PTR)quietus__at(
               module,
               (ULONG_PTR)IMAGE_FIRST_SECTION(headers)[symbols[i].SectionNumber - 1].VirtualAddress +
                   symbols[i].Value),
@@ -73,7 +72,7 @@ size_t quietus__find_profilers(quietus__profiler *found, size_t capacity) {
   for (HMODULE module = NULL;
        count < capacity && (module = quietus__next_module(module)) != NULL;) {
     IMAGE_NT_HEADERS *headers =
-        (void *)at(module, (ULONG_PTR)((IMAGE_DOS_HEADER *)module)->e_lfanew);
+        quietus__at(module, (ULONG_PTR)((IMAGE_DOS_HEADER *)module)->e_lfanew);
     bool is_llvm = quietus__find_section(module, ".lprfc\0") != NULL;
     size_t stored =
         headers->FileHeader.NumberOfSymbols && (is_llvm || imports_like_gcov(module, headers))

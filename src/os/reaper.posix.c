@@ -1,4 +1,5 @@
-/* The helper shares our address space, so the kernel tears that down when the helper ends. */
+/* The helper shares our address space, so the kernel tears that down when the helper ends. Many
+ * calls go straight to the system: whatever wraps them may need a file that is no longer mapped. */
 #include "os/reaper.h"
 
 #include <errno.h>
@@ -86,14 +87,14 @@ static bool unmap_if_file(const char *line) {
     if (overlaps(mapping, module_ranges[i]))
       return true;
   return !holds(mapping, &mapping) && !holds(mapping, &errno) &&
-         munmap((void *)mapping.begin, mapping.end - mapping.begin) == 0;
+         syscall(SYS_munmap, mapping.begin, mapping.end - mapping.begin) == 0;
 }
 
 static bool unmap_files(void) {
   static char text[MAPS_BUFFER_SIZE];
   int maps = open("/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
   size_t kept = 0;
-  for (ssize_t size; (size = read(maps, text + kept, sizeof text - kept)) != 0;) {
+  for (ssize_t size; (size = syscall(SYS_read, maps, text + kept, sizeof text - kept)) != 0;) {
     if (size < 0)
       return false;
     char *line = text, *end = text + kept + size;
@@ -144,6 +145,5 @@ static void start_reaper(void) {
 
 void quietus__exit_with_reaper(int code) {
   start_reaper();
-  /* Whatever wraps _exit may need a file that is no longer mapped. */
   syscall(SYS_exit_group, code);
 }

@@ -5,6 +5,7 @@
 #include "os/image.windows.h"
 
 #include <io.h>
+#include <stddef.h>
 #include <string.h>
 
 enum { STANDARD_STREAMS = 3, MSVCRT_STREAMS = 20, MSVCRT_FIRST_STREAM_LOCK = 16 };
@@ -43,22 +44,29 @@ typedef struct runtime {
 static runtime runtimes[MAX_RUNTIMES];
 static unsigned runtime_count;
 
-static bool bind_export(void *field, HMODULE module, const char *name) {
-  quietus__function function = quietus__find_export(module, name);
-  memcpy(field, (const void *)&function, sizeof function);
-  return function != NULL;
+/* Stores the exports, whose names follow one another, in the fields from `first` on. */
+static bool bind_exports(void *first, HMODULE module, const char *names) {
+  for (char *field = first; *names;
+       names += strlen(names) + 1, field += sizeof(quietus__function)) {
+    quietus__function function = quietus__find_export(module, names);
+    if (!function)
+      return false;
+    memcpy(field, (const void *)&function, sizeof function);
+  }
+  return true;
 }
 
-#define BIND(field, name) bind_export((void *)&found.field, module, name)
+#define BIND(field, names)                                                                         \
+  bind_exports((char *)&found + offsetof(runtime, field), module, names "\0")
 
-static void add_runtime(runtime found) {
+static void add_runtime(const runtime *found) {
   for (unsigned i = 0; i < runtime_count; i++)
-    if (found.table
-            ? found.table == runtimes[i].table
-            : !runtimes[i].table && found.standard_stream(1) == runtimes[i].standard_stream(1))
+    if (found->table
+            ? found->table == runtimes[i].table
+            : !runtimes[i].table && found->standard_stream(1) == runtimes[i].standard_stream(1))
       return;
   if (runtime_count < MAX_RUNTIMES)
-    runtimes[runtime_count++] = found;
+    runtimes[runtime_count++] = *found;
 }
 
 /* Wine 8's UCRT is msvcrt underneath, table and all, and its fflush(NULL) hides errors. */
@@ -71,32 +79,30 @@ static classic_file *table_behind(const runtime *crt) {
 
 static void add_universal(HMODULE module) {
   runtime found = {0};
-  if (BIND(flush, "fflush") && BIND(handle_of, "_get_osfhandle") &&
-      BIND(standard_stream, "__acrt_iob_func") && BIND(lock, "_lock_file") &&
-      BIND(unlock, "_unlock_file") && BIND(flush_unlocked, "_fflush_nolock") &&
-      BIND(failed, "ferror") && BIND(descriptor_of, "_fileno") &&
-      BIND(buffer_fields, "_get_stream_buffer_pointers"))
-    add_runtime(found);
+  if (BIND(flush, "fflush\0_get_osfhandle") &&
+      BIND(standard_stream, "__acrt_iob_func\0_lock_file\0_unlock_file\0_fflush_nolock\0ferror\0_"
+                            "fileno\0_get_stream_buffer_pointers"))
+    add_runtime(&found);
 }
 
 static void add_classic(HMODULE module) {
   runtime found = {.table = (classic_file *)(ULONG_PTR)quietus__find_export(module, "_iob")};
   /* Wine numbers the streams' locks differently, so a number serves only where these are missing.
    */
-  if (!BIND(lock, "_lock_file") || !BIND(unlock, "_unlock_file"))
+  if (!BIND(lock, "_lock_file\0_unlock_file"))
     found.lock = NULL;
-  if (found.table && BIND(flush, "fflush") && BIND(handle_of, "_get_osfhandle") &&
-      BIND(lock_number, "_lock") && BIND(unlock_number, "_unlock") && BIND(write, "_write"))
-    add_runtime(found);
+  if (found.table && BIND(flush, "fflush\0_get_osfhandle") &&
+      BIND(lock_number, "_lock\0_unlock\0_write"))
+    add_runtime(&found);
 }
 
 void quietus__streams_refresh(void) {
   runtime_count = 0;
 #ifdef _MSC_VER
   /* Under /MT ours is in no DLL. */
-  add_runtime((runtime){fflush, _get_osfhandle, NULL, NULL, NULL, NULL, __acrt_iob_func, _lock_file,
-                        _unlock_file, _fflush_nolock, ferror, _fileno,
-                        _get_stream_buffer_pointers});
+  add_runtime(&(runtime){fflush, _get_osfhandle, NULL, NULL, NULL, NULL, __acrt_iob_func,
+                         _lock_file, _unlock_file, _fflush_nolock, ferror, _fileno,
+                         _get_stream_buffer_pointers});
 #endif
   add_universal(quietus__find_module("ucrtbase.dll"));
   add_universal(quietus__find_module("ucrtbased.dll"));

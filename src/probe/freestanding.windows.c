@@ -6,6 +6,7 @@ void *memcpy(void *to, const void *from, size_t size);
 void *memset(void *to, int byte, size_t size);
 int memcmp(const void *left, const void *right, size_t size);
 int strcmp(const char *left, const char *right);
+size_t strlen(const char *text);
 
 void *memcpy(void *to, const void *from, size_t size) {
   while (size--)
@@ -31,4 +32,11 @@ int strcmp(const char *left, const char *right) {
   for (; *left && *left == *right; left++)
     right++;
   return (unsigned char)*left - (unsigned char)*right;
+}
+
+size_t strlen(const char *text) {
+  size_t size = 0;
+  while (((const volatile char *)text)[size])
+    size++;
+  return size;
 }

@@ -15,7 +15,7 @@ target_include_directories(quietus PRIVATE .. PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
   "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 set_target_properties(quietus PROPERTIES VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR})
+  SOVERSION ${PROJECT_VERSION_MAJOR} WINDOWS_EXPORT_ALL_SYMBOLS OFF)
 
 if(BUILD_SHARED_LIBS)
   target_compile_definitions(quietus PUBLIC QUIETUS_SHARED)
@@ -25,17 +25,13 @@ if(QUIETUS_THREADS STREQUAL "pthread")
 endif()
 if(NOT MSVC)
   # Only the pool has hot code. The rest runs once, and each page of it costs a fault.
-  list(FILTER sources EXCLUDE REGEX "pool/|os/(clock|self)")
+  list(FILTER sources EXCLUDE REGEX "pool/")
   set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Os>)
 endif()
-if(WIN32)
-  # Copies find one another through a section.
-elseif(BUILD_SHARED_LIBS)
+if(NOT BUILD_SHARED_LIBS)
+  target_link_options(quietus INTERFACE ${quietus_static_link_options})
+elseif(NOT WIN32)
   target_link_options(quietus PRIVATE LINKER:-z,nodelete)
-else()
-  # Lets a plug-in's static copy find the executable's, and keeps either from being unloaded.
-  target_link_options(quietus INTERFACE LINKER:--export-dynamic-symbol=quietus__anchor
-    LINKER:-z,nodelete)
 endif()
 
 if(NOT MSVC)

@@ -12,7 +12,7 @@ static quietus__profiler profilers[MOST_PROFILERS];
 static bool is_written[MOST_PROFILERS], has_searched, has_checked_leaks;
 static size_t profiler_count;
 
-static void report_loss(const char *why) {
+static void report_lost_profile(const char *why) {
   quietus__say("profile data was lost: %s", why);
   quietus_fail(EXIT_FAILURE);
 }
@@ -22,7 +22,7 @@ static void search_expired(void) {
   quietus__say("another thread kept the modules from being searched for profile data");
 }
 
-static void search(quietus__state *state) {
+static void search_for_profilers(quietus__state *state) {
   has_searched = true;
   if (!quietus__can_risk_blocking())
     return;
@@ -33,7 +33,7 @@ static void search(quietus__state *state) {
   quietus__step_end();
   profiler_count = count;
   if (count == MOST_PROFILERS)
-    report_loss("there are too many instrumented modules");
+    report_lost_profile("there are too many instrumented modules");
 }
 
 static void run_slow(quietus__state *state, const char *kind, void (*function)(void)) {
@@ -47,7 +47,7 @@ static void run_slow(quietus__state *state, const char *kind, void (*function)(v
 void quietus__write_profiles(quietus__state *state, quietus_strategy strategy,
                              bool executable_has_finished) {
   if (!has_searched && strategy != QUIETUS_JOIN)
-    search(state);
+    search_for_profilers(state);
   for (size_t i = 0; i < profiler_count; i++) {
     const quietus__profiler *profiler = &profilers[i];
     bool is_ours = profiler->in_executable ? !executable_has_finished || profiler->writes_once
@@ -56,9 +56,9 @@ void quietus__write_profiles(quietus__state *state, quietus_strategy strategy,
       continue;
     is_written[i] = true;
     if (!profiler->write)
-      report_loss("an instrumented module has no symbol table");
+      report_lost_profile("an instrumented module has no symbol table");
     else if (!quietus__can_risk_blocking())
-      report_loss("no thread could be had to bound its writing");
+      report_lost_profile("no thread could be had to bound its writing");
     else
       run_slow(state, "writing profile data", profiler->write);
   }

@@ -3,7 +3,7 @@
 #include "os/census.h"
 #include "runtime/parking.h"
 
-static void rename_slot(quietus__thread *slot, const char *name) {
+void quietus__rename_slot(quietus__thread *slot, const char *name) {
   quietus__acquire(&slot->name_lock);
   quietus__copy_name(slot->name, name);
   quietus__release(&slot->name_lock);
@@ -25,7 +25,7 @@ quietus_status quietus__claim_slot(quietus__state *state, const char *name,
       quietus__vacate_slot(state, candidate);
       return QUIETUS_NO_RESOURCES;
     }
-    rename_slot(candidate, name);
+    quietus__rename_slot(candidate, name);
     *slot = candidate;
     return QUIETUS_OK;
   }
@@ -97,32 +97,4 @@ void quietus__forget_other_threads(quietus__state *state) {
   }
   if (self)
     atomic_store(&self->id, quietus__self_id());
-}
-
-quietus_status quietus_thread_register(const char *name, unsigned flags) {
-  quietus__state *state = quietus__process();
-  quietus__thread *self = quietus__self(state);
-  if (!name || (flags & ~(unsigned)(QUIETUS_DISCARDABLE | QUIETUS_JOINED_AT_EXIT)))
-    return QUIETUS_INVALID_ARGUMENT;
-  if (self && self->frame)
-    return QUIETUS_INVALID_STATE;
-  quietus_status status = quietus__enrol(state, &self);
-  if (status != QUIETUS_OK)
-    return status;
-  rename_slot(self, name);
-  atomic_store(&self->joined_at_exit, (flags & QUIETUS_JOINED_AT_EXIT) != 0);
-  atomic_store(&self->work,
-               flags & QUIETUS_DISCARDABLE ? QUIETUS__DISCARDABLE_WORK : QUIETUS__NEEDED_WORK);
-  quietus__park_if_stopped(state, self);
-  return QUIETUS_OK;
-}
-
-void quietus_thread_unregister(void) {
-  quietus__state *state = quietus__process();
-  quietus__thread *self = quietus__self(state);
-  /* Inside pool work the slot is still in use. */
-  if (!self || self->frame)
-    return;
-  quietus__park_if_stopped(state, self);
-  quietus__on_thread_end(self);
 }

@@ -16,6 +16,7 @@ quietus_status quietus__enrol(quietus__state *state, quietus__thread **self);
  * never meets it as a stranger. */
 quietus_status quietus__claim_slot(quietus__state *state, const char *name, quietus__thread **slot);
 bool quietus__occupy_slot(quietus__state *state, quietus__thread *slot);
+void quietus__rename_slot(quietus__thread *slot, const char *name);
 void quietus__vacate_slot(quietus__state *state, quietus__thread *slot);
 
 quietus__thread *quietus__slot_of(quietus__state *state, quietus__thread_id id);

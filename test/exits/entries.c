@@ -15,7 +15,7 @@
 #define close_library dlclose
 #endif
 
-__attribute__((constructor)) static void maybe_exit_early(void) {
+AT_LOAD(maybe_exit_early) {
   if (!getenv("EXIT_IN_CONSTRUCTOR"))
     return;
   fputs("hello", stdout);

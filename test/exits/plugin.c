@@ -30,7 +30,7 @@ void plugin_start(void) {
 #endif
 }
 
-__attribute__((constructor)) static void load(void) {
+AT_LOAD(load) {
   task = getenv("PLUGIN_DOES");
   if (is(task, "hook") || is(task, "exit-on-load"))
     quietus_add_hook("plugin", print, NULL);
@@ -43,7 +43,7 @@ __attribute__((constructor)) static void load(void) {
   }
 }
 
-__attribute__((destructor)) static void unload(void) {
+AT_UNLOAD(unload) {
   if (is(task, "exit-on-unload"))
     leave_by(getenv("WAY"), 4);
   if (is(task, "print-and-block") && print(NULL) == 0)

@@ -2,9 +2,9 @@
 #include "cases.h"
 
 #include <fcntl.h>
-#include <unistd.h>
 
 #ifdef _WIN32
+#include <io.h>
 #include <malloc.h>
 #define pipe(ends) _pipe(ends, 64, O_BINARY)
 #define FULL_DEVICE "Z:\\dev\\full"

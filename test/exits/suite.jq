@@ -101,6 +101,8 @@
       { case: "nothing-left", unsanitised: true } + code(1) + prints(" hook") + says("hook 'culprit' did not finish")
     end
   ]
+| map(select($wraps_main or .program != "returns"))
+| map(select($has_full_disk or (.title // .case | IN("disk-full", "iostreams-disk-full", "earlier-write-failed") | not)))
 | map(select(($sanitised and .unsanitised) or ($only_survival and .is_spine) | not)
   | . as $case
   | def command($way):

@@ -18,6 +18,22 @@
 #define EXPORTED __attribute__((visibility("default")))
 #endif
 
+/* Define functions that a module's start and end call. */
+#ifdef _MSC_VER
+#pragma section(".CRT$XCU", read)
+#define AT_LOAD(name)                                                                              \
+  static void name(void);                                                                          \
+  __declspec(allocate(".CRT$XCU")) void (*const name##_entry)(void) = name;                        \
+  __pragma(comment(linker, "/include:" #name "_entry")) static void name(void)
+#define AT_UNLOAD(name)                                                                            \
+  static void name(void);                                                                          \
+  AT_LOAD(name##_later) { atexit(name); }                                                          \
+  static void name(void)
+#else
+#define AT_LOAD(name) __attribute__((constructor)) static void name(void)
+#define AT_UNLOAD(name) __attribute__((destructor)) static void name(void)
+#endif
+
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 static inline bool is(const char *left, const char *right) { return strcmp(left, right) == 0; }

@@ -4,10 +4,12 @@
  *   (no arguments)    runs each request on stdin, and writes its record to stdout
  *   watch DIRECTORY   runs request.json there, and answers with event.json and record.json
  *   check             succeeds
+ *   trim              trims the Wine prefix that it runs in
  *   stacks PID        writes the process's stacks to stdout */
 #include "capture/capture.h"
 #include "cycle/channel.h"
 #include "cycle/cycle.h"
+#include "cycle/prefix.h"
 #include "cycle/tree.h"
 #include "cycle/watch.h"
 #include "os/clock.h"
@@ -73,6 +75,10 @@ int program_main(int count, char **arguments) {
     return serve();
   if (count == 2 && strcmp(arguments[1], "check") == 0)
     return STATUS_CLEAN;
+  if (count == 2 && strcmp(arguments[1], "trim") == 0) {
+    trim_prefix();
+    return STATUS_CLEAN;
+  }
   if (count == 3 && strcmp(arguments[1], "watch") == 0)
     return watch(arguments[2]);
   if (count != 3 || strcmp(arguments[1], "stacks") != 0)

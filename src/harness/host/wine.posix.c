@@ -16,6 +16,7 @@
 #include <sys/uio.h>
 #include <sys/user.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 /* No installer prompts, menu entries or debugger; and a ucrtbase.dll beside the program is used. */
@@ -75,6 +76,22 @@ static char *cache_directory(void) {
   fatal("there is nowhere to keep a Wine prefix: set HOME or QUIETUS_CACHE");
 }
 
+static bool keeps_every_zone(void) {
+  const char *asked = getenv("QUIETUS_WINE_ALL_ZONES");
+  return asked && *asked && strcmp(asked, "0") != 0;
+}
+
+/* A trimmed prefix knows one time zone, so each has its own. */
+static char *name_prefix(const char *build) {
+  char *cache = cache_directory();
+  tzset();
+  char *path = keeps_every_zone() ? format_text("%s/wine/%.12s", cache, build)
+                                  : format_text("%s/wine/%.12s-%s%ld%s", cache, build, tzname[0],
+                                                timezone / 60, daylight ? tzname[1] : "");
+  free(cache);
+  return path;
+}
+
 static void close_all(void) {
   for (platform *where = platforms; where; where = where->next)
     close_platform(where);
@@ -92,9 +109,7 @@ platform *wine_platform(const char *ucrt) {
   where->wine = find_wine();
   where->server = find_server(where->wine);
   where->ucrt = ucrt ? copy_text(ucrt) : NULL;
-  char *cache = cache_directory();
-  where->prefix = format_text("%s/wine/%.12s", cache, build);
-  free(cache);
+  where->prefix = name_prefix(build);
   free(build);
   if (!platforms)
     atexit(close_all);
@@ -153,6 +168,8 @@ static void make_prefix(const platform *where, const char *mark) {
   note("making a Wine prefix in %s; this happens once", where->prefix);
   if (run_with(wine_launch(where), "wineboot", "--init") != 0)
     fatal("Wine (%s) could not make a prefix in %s", where->wine, where->prefix);
+  if (!keeps_every_zone())
+    run_with(runner_launch(where), "trim", NULL);
   run_with(launch_of(where, where->server), "-k", NULL);
   run_with(launch_of(where, where->server), "-w", NULL);
   if (where->ucrt) {

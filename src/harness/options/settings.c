@@ -46,8 +46,8 @@ const setting all_settings[] = {
     {"directory", 'C', ANY_CYCLE, PATH, false, "DIR", 0, "the working directory, or {scratch}"},
     {"env", 'e', ANY_CYCLE, ASSIGNMENT, true, "NAME=VALUE", 0, "set a variable for the command"},
     {"input", 0, ANY_CYCLE, PATH, false, "FILE", 0, "its standard input (empty)"},
-    {"library-path", 0, ANY_CYCLE | IN_RUN, PATH, true, "DIR", 0,
-     "where to find its DLLs or shared libraries"},
+    {"library-path", 0, ANY_CYCLE | IN_RUN, FOLDER, true, "DIR", 0,
+     "where to find its DLLs or shared libraries, or one of them"},
     {"ucrt", 0, ANY_CYCLE | IN_RUN, PATH, false, "FILE", 0,
      "under Wine, use this ucrtbase.dll from Microsoft"},
     {"bare", 0, STRESSED, FLAG, false, NULL, 0,
@@ -115,6 +115,16 @@ static json_t *read_path(const char *prefix, int prefix_size, const char *path, 
   return value;
 }
 
+static json_t *read_folder(const char *path, const char *base) {
+  json_t *value = read_path("", 0, path, base);
+  if (value && is_file(as_text(value))) {
+    char *directory = directory_of(as_text(value));
+    json_string_set(value, directory);
+    free(directory);
+  }
+  return value;
+}
+
 static json_t *read_value(const setting *which, const char *text, const char *base,
                           char **complaint) {
   const char *equals = strchr(text, '=');
@@ -139,8 +149,9 @@ static json_t *read_value(const setting *which, const char *text, const char *ba
       return read_path(text, (int)(equals + 1 - text), equals + 1, base);
     break;
   case PATH:
+  case FOLDER:
     if (*text)
-      return read_path("", 0, text, base);
+      return which->kind == PATH ? read_path("", 0, text, base) : read_folder(text, base);
     *complaint = copy_text("needs a path");
     break;
   default:

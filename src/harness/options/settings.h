@@ -20,6 +20,7 @@ typedef enum value_kind {
   FLAG,
   TEXT,
   PATH,   /* stored absolute */
+  FOLDER, /* the same; a file stands for the directory that holds it */
   COUNT,  /* from 1 to `most` */
   NUMBER, /* from 0 to `most` */
   EXIT_CODE,

@@ -1,0 +1,34 @@
+/* unlucky.exe WORK_MS: works that long and exits, and hangs about once in 2,000 runs: its worker is
+ * killed in the moment for which it holds a lock that a DLL's destructor needs. */
+#include "hazard.h"
+#include "os/clock.h"
+#include "support.h"
+
+#include <stdatomic.h>
+
+static const hazard *lock;
+static atomic_int rounds;
+
+static void work_for(uint64_t duration_ns) {
+  for (uint64_t until = quietus__now_ns() + duration_ns; quietus__now_ns() < until;)
+    continue;
+}
+
+THREAD(serve) {
+  for (;; atomic_fetch_add(&rounds, 1)) {
+    lock->hold();
+    lock->release();
+    work_for((uintptr_t)context);
+  }
+  return 0;
+}
+
+int main(int count, char **arguments) {
+  require(count == 3, "usage: unlucky WORK_MS GAP_NS\n");
+  work_for((uint64_t)atoi(arguments[1]) * 1000000);
+  lock = choose_hazard("mutex");
+  start_thread(serve, (void *)(uintptr_t)atoi(arguments[2]));
+  while (!atomic_load(&rounds))
+    sleep_ms(0);
+  return 0;
+}

@@ -1,0 +1,17 @@
+# `cpack` makes a .deb of a Linux build and a .zip of a Windows one.
+set(CPACK_PACKAGE_VENDOR "The Quietus developers")
+set(CPACK_PACKAGE_CONTACT "The Quietus developers")
+set(CPACK_RESOURCE_FILE_LICENSE "${PROJECT_SOURCE_DIR}/LICENSE")
+set(CPACK_VERBATIM_VARIABLES ON)
+set(CPACK_STRIP_FILES ON)
+if(WIN32)
+  set(CPACK_GENERATOR ZIP)
+else()
+  set(CPACK_GENERATOR DEB)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "wine64, llvm-22 | llvm")
+  set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "A C library that exits from any thread, and a command that finds and explains
+exit hangs in Linux and Windows programs.")
+endif()
+include(CPack)

@@ -1,0 +1,3 @@
+#include "cycle/prefix.h"
+
+void trim_prefix(void) {}
