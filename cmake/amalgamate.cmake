@@ -70,9 +70,10 @@ string(APPEND text [[
 #define _GNU_SOURCE
 #endif
 
-/* In one file, each part's own variables are in scope in the rest. */
+/* In one file, each part's variables are in scope in the rest, and no function is in a header. */
 #if defined(__GNUC__) || defined(__clang__)
 #pragma GCC diagnostic ignored "-Wshadow"
+#pragma GCC diagnostic ignored "-Wunused-function"
 #else
 #pragma warning(disable : 4324 4459)
 #endif

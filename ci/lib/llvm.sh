@@ -5,15 +5,20 @@ pristine=$cache/sources/llvm-toolchain-22 llvm=$cache/llvm patches=("$root"/pack
 
 touched_files() { sed -n 's|^+++ b/||p' "$@" | sort -u; }
 
-# stage_patches DIRECTORY PATCH...: only the files that they touch, patched.
+# stage_originals DIRECTORY: only the files that the patches touch.
+stage_originals() {
+  local file
+  rm -rf "$1"
+  for file in $(touched_files "${patches[@]}"); do
+    [[ ! -e $pristine/$file ]] || install -Dm644 "$pristine/$file" "$1/$file"
+  done
+}
+
+# stage_patches DIRECTORY PATCH...
 stage_patches() {
   local stage=$1 file
   shift
-  rm -rf "$stage"
-  mkdir -p "$stage"
-  for file in $(touched_files "$@"); do
-    [[ ! -e $pristine/$file ]] || install -Dm644 "$pristine/$file" "$stage/$file"
-  done
+  stage_originals "$stage"
   for file; do patch --directory "$stage" --strip 1 --fuzz 0 --no-backup-if-mismatch --quiet <"$file"; done
 }
 

@@ -38,6 +38,14 @@ eventually() {
 is_running() { pgrep -f "^(Z:)?${PWD//\//.}.$1" >/dev/null; }
 is_gone() { ! is_running "$1"; }
 
+# A git repository, in `repository`, of the checkout as it is now.
+make_repository() {
+  mkdir repository
+  tar -xf "$("$root/ci/source-archive" .)" -C repository --strip-components 1
+  git -C repository init -q -b main && git -C repository add -A
+  git -C repository -c user.name=test -c user.email=test@invalid commit -qm snapshot
+}
+
 run_tests() {
   local name directory failed=0
   for name in $(compgen -A function test_); do

@@ -151,10 +151,11 @@ void write_manual(buffer *out) {
       add_roff(out, "", about->examples[i], "\n");
     buffer_add_text(out, ".EE\n");
   }
-  buffer_add_text(out, ".SH EXIT STATUS\n" STATUSES "\n.SH ENVIRONMENT\n"
-                       ".TP\n.B QUIETUS_WINE\nThe Wine to use.\n"
-                       ".TP\n.B QUIETUS_WINE_ALL_ZONES\nSet to 1 to keep every time zone in the prefix.\n"
-                       ".TP\n.B QUIETUS_SYMBOLIZER\nThe llvm\\-symbolizer to use.\n"
-                       ".TP\n.B QUIETUS_CACHE\nWhere the Wine prefix is kept (~/.cache/quietus).\n"
-                       ".TP\n.B NO_COLOR\nTurns colour off.\n");
+  buffer_add_text(
+      out, ".SH EXIT STATUS\n" STATUSES "\n.SH ENVIRONMENT\n"
+           ".TP\n.B QUIETUS_WINE\nThe Wine to use.\n"
+           ".TP\n.B QUIETUS_WINE_ALL_ZONES\nSet to 1 to keep every time zone in the prefix.\n"
+           ".TP\n.B QUIETUS_SYMBOLIZER\nThe llvm\\-symbolizer to use.\n"
+           ".TP\n.B QUIETUS_CACHE\nWhere the Wine prefix is kept (~/.cache/quietus).\n"
+           ".TP\n.B NO_COLOR\nTurns colour off.\n");
 }

@@ -64,7 +64,7 @@ static const probe_thread *find_thread(const process_log *from, int64_t id) {
 static void add_birth(const process_log *from, json_t *captured) {
   const probe_thread *thread = find_thread(from, number_field(captured, "id"));
   uint32_t exiting = atomic_load(&from->process->exiting_thread);
-  set_flag(captured, "exiting", thread && thread - from->log->threads + 1 == exiting);
+  set_flag(captured, "exiting", thread && (size_t)(thread - from->log->threads) + 1 == exiting);
   /* A thread that never reached a hook is known only by its id. */
   uint64_t handle = thread ? thread->handle : (uint64_t)number_field(captured, "id");
   const probe_use *birth = NULL;
