@@ -14,7 +14,7 @@ static inline double time_turn(bool with_safe_point) {
     if (with_safe_point)
       quietus_safe_point();
   }
-  return (double)(quietus__now_ns() - began) / TURNS;
+  return (double)(quietus__now_ns() - began) / (double)TURNS;
 }
 
 int main(void) {

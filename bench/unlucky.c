@@ -24,10 +24,10 @@ THREAD(serve) {
 }
 
 int main(int count, char **arguments) {
-  require(count == 3, "usage: unlucky WORK_MS GAP_NS\n");
+  require(count >= 2, "usage: unlucky WORK_MS\n");
   work_for((uint64_t)atoi(arguments[1]) * 1000000);
   lock = choose_hazard("mutex");
-  start_thread(serve, (void *)(uintptr_t)atoi(arguments[2]));
+  start_thread(serve, (void *)(uintptr_t)(count > 2 ? atoi(arguments[2]) : 40000));
   while (!atomic_load(&rounds))
     sleep_ms(0);
   return 0;
