@@ -12,10 +12,11 @@ void quietus__set_activity(quietus__state *state, quietus__thread *thread,
 bool quietus__must_stop(quietus__state *state, quietus__thread *self);
 /* A safe point. It returns early for a dismissed worker, which is to end. */
 void quietus__park_if_stopped(quietus__state *state, quietus__thread *self);
-/* Sleeps, counted as safe, until poked; then a safe point. `done` is tested after the thread shows
- * as PARKED, so a waker that makes it true and then calls quietus__rouse cannot be missed. */
+/* Sleeps, counted as safe, until poked; then a safe point. `done`, if any, is tested after the
+ * thread shows as PARKED, so a waker that makes it true and then calls quietus__rouse cannot be
+ * missed. */
 void quietus__doze(quietus__state *state, quietus__thread *self, bool (*done)(void *argument),
-                   void *argument);
+                   void *argument, unsigned timeout_ms);
 void quietus__rouse(quietus__thread *thread);
 
 /* The caller, which may have no slot, will do no more of the program's work: nobody is to wait

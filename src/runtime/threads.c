@@ -32,10 +32,10 @@ void quietus_thread_unregister(void) {
 }
 
 void quietus__doze(quietus__state *state, quietus__thread *self, bool (*done)(void *argument),
-                   void *argument) {
+                   void *argument, unsigned timeout_ms) {
   quietus__set_activity(state, self, QUIETUS__PARKED);
-  if (!done(argument))
-    quietus__wakeup_wait(&self->wakeup, QUIETUS__FOREVER);
+  if (!done || !done(argument))
+    quietus__wakeup_wait(&self->wakeup, timeout_ms);
   quietus__park_if_stopped(state, self);
 }
 

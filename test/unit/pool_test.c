@@ -96,6 +96,70 @@ TEST(a_group_waits_for_what_its_tasks_start_and_is_reusable) {
   assert_int_equal(atomic_load(&tally), QUIETUS_INVALID_STATE);
 }
 
+static void meet_as_task(void *unused) { meet(unused, 0, 1); }
+
+/* They are queued together, so one thread steals them all. */
+TEST(no_task_waits_behind_a_running_one) {
+  assert_int_equal(quietus_group_create(&group, pool), QUIETUS_OK);
+  for (int round = 0; round < 50; round++) {
+    /* Short loops first, which send the workers that have no processor into their naps. */
+    for (int loops = round % 2 * 2000; loops; loops--)
+      quietus_parallel_for(pool, 0, 64, add_size, NULL, NULL);
+    atomic_store(&tally, 0);
+    for (int i = 0; i < 4; i++)
+      quietus_group_run(group, meet_as_task, NULL, NULL);
+    assert_int_equal(quietus_group_wait(group), QUIETUS_OK);
+    assert_int_equal(atomic_load(&tally), 4);
+  }
+  quietus_group_destroy(group);
+}
+
+static void visit_as_task(void *index) { atomic_fetch_add(&visits[(size_t)index], 1); }
+
+enum { QUEUING_THREADS = 8, TASKS_EACH = COUNT_OF(visits) / QUEUING_THREADS };
+
+THREAD(queue_tasks) {
+  uint64_t dice = (size_t)context + 1;
+  for (size_t i = (size_t)context * TASKS_EACH, end = i + TASKS_EACH; i < end; i++) {
+    quietus_task_options options = {.flags = (unsigned)roll(&dice, 3)};
+    require(!quietus_group_run(group, visit_as_task, (void *)i, &options), "not queued\n");
+    if (!roll(&dice, 300))
+      sleep_ms(0);
+  }
+  return 0;
+}
+
+TEST(each_task_runs_once_with_more_queuing_threads_than_lanes) {
+  assert_int_equal(quietus_group_create(&group, pool), QUIETUS_OK);
+  for (int round = 0; round < 10; round++) {
+    thread_handle threads[QUEUING_THREADS];
+    for (size_t i = 0; i < QUEUING_THREADS; i++)
+      threads[i] = start_thread(queue_tasks, (void *)i);
+    for (size_t i = 0; i < QUEUING_THREADS; i++)
+      join_thread(threads[i]);
+    assert_int_equal(quietus_group_wait(group), QUIETUS_OK);
+    for (size_t i = 0; i < COUNT_OF(visits); i++)
+      assert_int_equal(atomic_exchange(&visits[i], 0), 1);
+  }
+  quietus_group_destroy(group);
+}
+
+/* Nobody waits for the group, so a lost wakeup would leave a task for ever. The pauses straddle
+ * the moment at which a worker falls asleep. */
+TEST(a_task_runs_without_a_waiter_whenever_it_is_queued) {
+  uint64_t dice = 2;
+  assert_int_equal(quietus_group_create(&group, pool), QUIETUS_OK);
+  for (int round = 0; round < 2000; round++) {
+    for (volatile size_t pause = roll(&dice, 200000); pause; pause = pause - 1)
+      continue;
+    quietus_group_run(group, spread, NULL, NULL);
+    while (atomic_load(&tally) == round)
+      sleep_ms(0);
+  }
+  quietus_group_destroy(group);
+  assert_int_equal(atomic_load(&tally), 2000);
+}
+
 TEST(bad_arguments_are_refused) {
   quietus_pool *other = pool;
   assert_int_equal(quietus_parallel_for(pool, 2, 1, add_size, NULL, NULL),
@@ -213,6 +277,9 @@ int main(void) {
       WITH_POOL(loops_nest),
       WITH_POOL(every_thread_works_even_after_sleeping),
       WITH_POOL(a_group_waits_for_what_its_tasks_start_and_is_reusable),
+      WITH_POOL(no_task_waits_behind_a_running_one),
+      WITH_POOL(each_task_runs_once_with_more_queuing_threads_than_lanes),
+      WITH_POOL(a_task_runs_without_a_waiter_whenever_it_is_queued),
       WITH_POOL(bad_arguments_are_refused),
       WITH_POOL(hooks_have_a_limit),
       WITH_POOL(quiesce_holds_the_workers_until_resume),

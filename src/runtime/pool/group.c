@@ -1,6 +1,7 @@
 /* Each thread queues to and takes from a lane of its own, so the usual task touches no line that
  * another thread is writing. One that runs dry steals a block from another lane, where a third can
  * steal it again: no task ever waits behind one that is running. */
+#include "os/clock.h"
 #include "os/module.h"
 #include "runtime/pool/lane.h"
 #include "runtime/registry.h"
@@ -14,6 +15,7 @@ struct quietus_group {
   atomic_bool is_listed; /* for the waiter, which watches without the lock */
   char apart[QUIETUS__CACHE_LINE];
   quietus_pool *pool;
+  quietus__stand *stand;
   unsigned lane_mask;
   atomic_bool may_owe; /* spares the usual task a look at `owed` */
   quietus__lane owed;  /* must-finish tasks, which go first and are never stolen */
@@ -23,7 +25,7 @@ struct quietus_group {
 typedef enum task_outcome { TASK_RAN, LANE_IS_EMPTY, THREAD_MUST_STOP } task_outcome;
 
 static quietus__lane *lane_of(quietus_group *group, const quietus__thread *self) {
-  return &group->lanes[(size_t)(self - group->pool->state->threads) & group->lane_mask];
+  return &group->lanes[quietus__place_of(group->pool, self) & group->lane_mask];
 }
 
 static task_outcome run_next(quietus_group *group, quietus__lane *lane, quietus__thread *self) {
@@ -50,7 +52,7 @@ static task_outcome run_next(quietus_group *group, quietus__lane *lane, quietus_
   return may_run ? TASK_RAN : THREAD_MUST_STOP;
 }
 
-/* With the pool's lock and the thief's. Gives the number of tasks in the lane's first block, which
+/* With the stand's lock and the thief's. Gives the number of tasks in the lane's first block, which
  * it takes if there is a thief. */
 static unsigned raid(quietus__lane *victim, quietus__lane *thief) {
   quietus__acquire(&victim->lock);
@@ -68,7 +70,7 @@ static unsigned raid(quietus__lane *victim, quietus__lane *thief) {
 
 /* Gives the number of tasks found. If there are none anywhere, it unlists the group. */
 static unsigned steal(quietus_group *group, quietus__lane *own) {
-  quietus__acquire(&group->pool->lock);
+  quietus__acquire(&group->stand->lock);
   unsigned found = raid(&group->owed, NULL);
   quietus__acquire(&own->lock);
   /* Threads that outnumber the lanes share them. */
@@ -78,10 +80,10 @@ static unsigned steal(quietus_group *group, quietus__lane *own) {
   if (!found) {
     own->is_announced = false;
     atomic_store(&group->is_listed, false);
-    quietus__unlist_job(group->pool, &group->job);
+    quietus__unlist_job(group->stand, &group->job);
   }
   quietus__release(&own->lock);
-  quietus__release(&group->pool->lock);
+  quietus__release(&group->stand->lock);
   return found;
 }
 
@@ -99,7 +101,8 @@ static bool help_group(quietus__job *job, quietus__thread *self, unsigned seat) 
       continue;
     /* Each steal stalls the thread that is queuing, so let it fill a block. */
     if (outcome == LANE_IS_EMPTY && small_steals >= STEALS_BEFORE_HOLDING_BACK)
-      quietus__spin_for(HOLD_BACK_NS);
+      for (uint64_t until = quietus__now_ns() + HOLD_BACK_NS; quietus__now_ns() < until;)
+        quietus__relax();
     unsigned found = outcome == LANE_IS_EMPTY ? steal(group, own) : 0;
     if (!found)
       return false;
@@ -108,10 +111,10 @@ static bool help_group(quietus__job *job, quietus__thread *self, unsigned seat) 
 }
 
 /* Attaches to the group whose task it takes. */
-static quietus_group *take_owed_task(quietus_pool *pool, quietus__task *taken) {
+static quietus_group *take_owed_task(quietus__stand *stand, quietus__task *taken) {
   quietus_group *debtor = NULL;
-  quietus__acquire(&pool->lock);
-  for (quietus__job *job = pool->jobs; job && !debtor; job = job->next) {
+  quietus__acquire(&stand->lock);
+  for (quietus__job *job = stand->oldest; job && !debtor; job = job->next) {
     if (!job->is_group)
       continue;
     quietus__lane *owed = &((quietus_group *)job)->owed;
@@ -124,7 +127,7 @@ static quietus_group *take_owed_task(quietus_pool *pool, quietus__task *taken) {
     }
     quietus__release(&owed->lock);
   }
-  quietus__release(&pool->lock);
+  quietus__release(&stand->lock);
   return debtor;
 }
 
@@ -134,15 +137,15 @@ bool quietus__run_owed_task(void (*before)(const char *name), void (*after)(void
   quietus__task owed = {0};
   quietus__acquire(&state->pools_lock);
   for (quietus_pool *pool = state->pools; pool && !group; pool = pool->next)
-    group = take_owed_task(pool, &owed);
+    for (unsigned i = 0; i <= pool->stand_mask && !group; i++)
+      group = take_owed_task(&pool->stands[i], &owed);
   quietus__release(&state->pools_lock);
   if (!group)
     return false;
   before(owed.name);
   owed.body(owed.context);
   after();
-  quietus__acquire(&group->pool->lock);
-  quietus__detach_and_release(group->pool, &group->job);
+  quietus__detach(group->stand, &group->job, false);
   return true;
 }
 
@@ -158,19 +161,22 @@ quietus_status quietus_group_create(quietus_group **group, quietus_pool *pool) {
   (*group)->job.help = help_group;
   (*group)->job.is_group = true;
   (*group)->pool = pool;
+  const quietus__thread *self = quietus__self(pool->state);
+  (*group)->stand = self ? quietus__stand_of(pool, self) : pool->stands;
   (*group)->lane_mask = lanes - 1;
   return QUIETUS_OK;
 }
 
 static void announce_lane(quietus_group *group, quietus__lane *lane) {
-  quietus__acquire(&group->pool->lock);
+  quietus__acquire(&group->stand->lock);
   quietus__acquire(&lane->lock);
   lane->is_announced = true;
   quietus__release(&lane->lock);
   atomic_store(&group->is_listed, true);
-  quietus__list_job(group->pool, &group->job);
+  quietus__list_job(group->stand, &group->job);
   quietus__thread *waiter = atomic_load(&group->job.waiter);
-  quietus__release_and_wake(group->pool, 1);
+  quietus__release(&group->stand->lock);
+  quietus__attract_workers(group->pool);
   if (waiter)
     quietus__rouse(waiter);
 }
@@ -232,11 +238,11 @@ static bool is_inside(const quietus__thread *self, const quietus__job *job) {
 
 /* Checks for the end and stands down under one hold of the lock. */
 static bool stop_waiting(quietus_group *group, bool regardless) {
-  quietus__acquire(&group->pool->lock);
+  quietus__acquire(&group->stand->lock);
   bool done = regardless || (!group->job.link && !atomic_load(&group->job.attached));
   if (done)
     atomic_store(&group->job.waiter, NULL);
-  quietus__release(&group->pool->lock);
+  quietus__release(&group->stand->lock);
   return done;
 }
 
@@ -244,17 +250,17 @@ quietus_status quietus_group_wait(quietus_group *group) {
   if (!group)
     return QUIETUS_INVALID_ARGUMENT;
   quietus__state *state = group->pool->state;
-  /* The workers are dead, perhaps in the middle of a task or with the pool's lock. */
+  /* The workers are dead, perhaps in the middle of a task or with a lock. */
   if (quietus__is_detaching())
     return QUIETUS_INVALID_STATE;
   quietus__thread *self, *nobody = NULL;
   quietus_status status = quietus__enrol(state, &self);
   if (status != QUIETUS_OK)
     return status;
-  quietus__acquire(&group->pool->lock);
+  quietus__acquire(&group->stand->lock);
   bool allowed = !is_inside(self, &group->job) &&
                  atomic_compare_exchange_strong(&group->job.waiter, &nobody, self);
-  quietus__release(&group->pool->lock);
+  quietus__release(&group->stand->lock);
   if (!allowed)
     return QUIETUS_INVALID_STATE;
   bool can_finish;

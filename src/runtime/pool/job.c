@@ -2,50 +2,31 @@
 
 #include "os/clock.h"
 
-enum { POLLS_PER_CLOCK_READ = 32, MOST_WOKEN_AT_ONCE = 2 };
+enum { POLLS_PER_CLOCK_READ = 32 };
 
-static void renew_offer(quietus_pool *pool) {
-  unsigned next_even = (atomic_load_explicit(&pool->offer, memory_order_relaxed) | 1) + 1;
-  atomic_store_explicit(&pool->offer, next_even + (pool->jobs != NULL), memory_order_relaxed);
-}
-
-void quietus__list_job(quietus_pool *pool, quietus__job *job) {
+void quietus__list_job(quietus__stand *stand, quietus__job *job) {
   if (job->link)
     return;
-  job->next = pool->jobs;
-  job->link = &pool->jobs;
-  pool->jobs = job;
-  if (job->next)
-    job->next->link = &job->next;
-  else
-    renew_offer(pool);
+  if (!stand->oldest) {
+    stand->end = &stand->oldest;
+    atomic_fetch_add(&stand->offer, 1);
+  }
+  job->next = NULL;
+  job->link = stand->end;
+  *stand->end = job;
+  stand->end = &job->next;
 }
 
-void quietus__unlist_job(quietus_pool *pool, quietus__job *job) {
+void quietus__unlist_job(quietus__stand *stand, quietus__job *job) {
   if (!job->link)
     return;
   *job->link = job->next;
-  if (job->next)
-    job->next->link = job->link;
+  *(job->next ? &job->next->link : &stand->end) = job->link;
   job->link = NULL;
-  if (!pool->jobs)
-    renew_offer(pool);
-}
-
-void quietus__release_and_wake(quietus_pool *pool, unsigned watchers_wanted) {
-  quietus__thread *woken[MOST_WOKEN_AT_ONCE];
-  unsigned count = 0;
-  for (; count < MOST_WOKEN_AT_ONCE && pool->jobs && pool->sleepers &&
-         pool->watchers < watchers_wanted;
-       pool->watchers++) {
-    quietus__worker *sleeper = pool->sleepers;
-    pool->sleepers = sleeper->next_sleeper;
-    woken[count++] = sleeper->thread;
-    atomic_store(&sleeper->asleep, false);
-  }
-  quietus__release(&pool->lock);
-  while (count)
-    quietus__rouse(woken[--count]);
+  if (!stand->oldest)
+    atomic_store_explicit(&stand->offer,
+                          atomic_load_explicit(&stand->offer, memory_order_relaxed) + 1,
+                          memory_order_relaxed);
 }
 
 void quietus__abandon_frames(quietus__thread *thread) {
@@ -56,11 +37,6 @@ void quietus__abandon_frames(quietus__thread *thread) {
       quietus__rouse(waiter);
   }
   thread->frame = NULL;
-}
-
-void quietus__spin_for(unsigned duration_ns) {
-  for (uint64_t until = quietus__now_ns() + duration_ns; quietus__now_ns() < until;)
-    quietus__relax();
 }
 
 static bool spin_until(quietus__state *state, bool (*ready)(void *argument), void *argument) {
@@ -90,18 +66,13 @@ static bool is_ready_or_abandoned(void *argument) {
   return wait->ready(wait->job) || atomic_load(&wait->job->abandoned);
 }
 
-static bool never(void *argument) {
-  (void)argument;
-  return false;
-}
-
 bool quietus__await_job(quietus__state *state, quietus__thread *self, quietus__job *job,
                         bool (*ready)(void *job)) {
   if (spin_until(state, ready, job))
     return true;
   job_wait wait = {job, ready};
   do
-    quietus__doze(state, self, is_ready_or_abandoned, &wait);
+    quietus__doze(state, self, is_ready_or_abandoned, &wait, QUIETUS__FOREVER);
   while (!is_ready_or_abandoned(&wait));
   if (!atomic_load(&job->abandoned))
     return true;
@@ -110,13 +81,20 @@ bool quietus__await_job(quietus__state *state, quietus__thread *self, quietus__j
   quietus__give_up_work(state, self);
   /* Not quietus__park_forever: the exit may yet be handed to this thread. */
   for (;;)
-    quietus__doze(state, self, never, NULL);
+    quietus__doze(state, self, NULL, NULL, QUIETUS__FOREVER);
 }
 
-void quietus__detach_and_release(quietus_pool *pool, quietus__job *job) {
+void quietus__detach(quietus__stand *stand, quietus__job *job, bool unlist) {
+  /* A loop's waiter is there from the start. */
+  bool needs_lock = unlist || job->is_group;
+  if (needs_lock)
+    quietus__acquire(&stand->lock);
+  if (unlist)
+    quietus__unlist_job(stand, job);
   quietus__thread *waiter = atomic_load(&job->waiter);
   bool last = atomic_fetch_sub(&job->attached, 1) == 1;
-  quietus__release(&pool->lock);
+  if (needs_lock)
+    quietus__release(&stand->lock);
   /* Slots are never freed, so a late wakeup is harmless. */
   if (last && waiter)
     quietus__rouse(waiter);

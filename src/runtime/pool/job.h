@@ -1,7 +1,9 @@
-/* What the pool's files share. A job is a parallel-for or a group. It is listed in its pool while
- * it has work to hand out; workers attach to a listed job and take from it until it runs dry. The
- * thread that waits for a job works on that job alone, so it never finds itself inside unrelated
- * work. Lock order: the list of pools, a pool, a group's lanes. */
+/* What the pool's files share. A job is a parallel-for or a group. It is listed on one of its
+ * pool's stands while it has work to hand out; workers attach to a listed job and take from it
+ * until it runs dry. Each thread lists on a stand of its own, so a loop that nobody joins costs no
+ * shared cache line. The thread that waits for a job works on that job alone, so it never finds
+ * itself inside unrelated work. Lock order: the list of pools, a stand, a group's lanes. The pool's
+ * own lock is taken alone. */
 #ifndef QUIETUS_RUNTIME_POOL_JOB_H
 #define QUIETUS_RUNTIME_POOL_JOB_H
 
@@ -10,15 +12,26 @@
 /* Data that different threads write is kept this far apart. */
 #define QUIETUS__CACHE_LINE 64
 
+enum { QUIETUS__MOST_STANDS = 16 };
+
 typedef struct quietus__job {
-  struct quietus__job *next, **link; /* under the pool's lock; link is NULL when unlisted */
+  struct quietus__job *next, **link; /* under the stand's lock; link is NULL when unlisted */
   /* Returns when the job has run dry or the helper has to stop; true asks for it to be unlisted. */
   bool (*help)(struct quietus__job *job, quietus__thread *self, unsigned seat);
-  atomic_size_t attached; /* helpers that may still touch the job; changed under the lock */
-  _Atomic(quietus__thread *) waiter; /* set under the lock */
+  atomic_size_t attached; /* helpers that may still touch the job; raised under the lock */
+  _Atomic(quietus__thread *) waiter; /* a group's is set under the lock */
   bool is_group;
   atomic_bool abandoned; /* part of it called exit, so it will never finish */
 } quietus__job;
+
+typedef struct quietus__stand {
+  char apart[QUIETUS__CACHE_LINE];
+  quietus__lock lock;
+  /* Odd while there are jobs, and new each time that begins. Its writer then reads wants_waking,
+   * whose writer then reads this: one of the two sees the other. */
+  atomic_uint offer;
+  quietus__job *oldest, **end; /* helpers take the oldest, which is the outermost and largest */
+} quietus__stand;
 
 /* One piece of the user's work on a thread's stack. */
 typedef struct quietus__frame {
@@ -30,10 +43,12 @@ typedef struct quietus__frame {
 } quietus__frame;
 
 typedef struct quietus__worker {
+  char apart[QUIETUS__CACHE_LINE];
   quietus_pool *pool;
   quietus__thread *thread;
-  struct quietus__worker *next_sleeper; /* under the pool's lock, like `asleep` */
+  struct quietus__worker *next_sleeper; /* under the pool's lock, like the next two */
   atomic_bool asleep;
+  bool has_processor; /* false if it is awake although the processors are all taken */
   bool is_ours_to_join;
 } quietus__worker;
 
@@ -41,27 +56,50 @@ struct quietus_pool {
   quietus__state *state;
   quietus_pool *next;
   unsigned worker_count;
-  unsigned processors;    /* that its threads can use at once */
-  unsigned most_watchers; /* more would take a processor from a thread that has work */
-  atomic_uint orphans;    /* workers still to end after a destroy that could not join them */
+  unsigned processors; /* that its threads can use at once */
+  unsigned stand_mask;
+  atomic_uint orphans;      /* workers still to end after a destroy that could not join them */
+  atomic_bool wants_waking; /* a sleeping worker would be of use for a new job */
 
   char apart[QUIETUS__CACHE_LINE];
   quietus__lock lock;
-  atomic_uint offer;  /* for watchers: odd while there are jobs, and new each time that begins */
-  quietus__job *jobs; /* newest first, which finishes nested work before starting more */
   quietus__worker *sleepers;
-  unsigned watchers; /* workers that will look at the list without being woken */
+  /* Workers that will look at the stands without being woken, indexed by has_processor. */
+  unsigned watchers[2];
+  unsigned free_processors;
 
-  char further_apart[QUIETUS__CACHE_LINE];
+  quietus__stand stands[QUIETUS__MOST_STANDS];
   quietus__worker workers[];
 };
 
-/* Under the pool's lock. */
-void quietus__list_job(quietus_pool *pool, quietus__job *job);
-void quietus__unlist_job(quietus_pool *pool, quietus__job *job);
-/* Unlocks the pool. If there is work, it wakes up to two workers, until this many are on their way
- * to it. Each of them does the same. */
-void quietus__release_and_wake(quietus_pool *pool, unsigned watchers_wanted);
+/* A small number, the same each time, that few other threads share. */
+static inline size_t quietus__place_of(const quietus_pool *pool, const quietus__thread *self) {
+  return (size_t)(self - pool->state->threads);
+}
+
+static inline quietus__stand *quietus__stand_of(quietus_pool *pool, const quietus__thread *self) {
+  return &pool->stands[quietus__place_of(pool, self) & pool->stand_mask];
+}
+
+/* Under the stand's lock. */
+void quietus__list_job(quietus__stand *stand, quietus__job *job);
+void quietus__unlist_job(quietus__stand *stand, quietus__job *job);
+
+/* Unlocks the pool. If a job is listed and no worker watches, it wakes one or two, and each of
+ * those does the same when it attaches. */
+void quietus__release_and_wake(quietus_pool *pool);
+
+/* After listing a job. */
+static inline void quietus__attract_workers(quietus_pool *pool) {
+  if (!atomic_load(&pool->wants_waking))
+    return;
+  quietus__acquire(&pool->lock);
+  quietus__release_and_wake(pool);
+}
+
+/* A worker's life between its start and its dismissal. */
+void quietus__serve(quietus__worker *worker);
+void quietus__sleep_until_wanted(quietus__worker *worker);
 
 /* Checks the caller's options and completes them: work inherits from the work that starts it. */
 static inline quietus_status quietus__resolve_options(const quietus_task_options *given,
@@ -119,13 +157,12 @@ static inline bool quietus__should_yield(quietus__state *state, quietus__thread 
 /* Long enough to bridge the gap between two loops, short enough that an idle pool costs nothing. */
 enum { QUIETUS__SPIN_NS = 50000 };
 
-void quietus__spin_for(unsigned duration_ns);
 /* Sleeps until `ready`; a safe point. If the job is abandoned it parks for good, except on the
  * exiting thread, where it returns false. */
 bool quietus__await_job(quietus__state *state, quietus__thread *self, quietus__job *job,
                         bool (*ready)(void *job));
-/* Called with the pool's lock, which it releases. The job may be gone at once. */
-void quietus__detach_and_release(quietus_pool *pool, quietus__job *job);
+/* The job may be gone as soon as this has been called. */
+void quietus__detach(quietus__stand *stand, quietus__job *job, bool unlist);
 
 bool quietus__run_owed_task(void (*before)(const char *name), void (*after)(void));
 

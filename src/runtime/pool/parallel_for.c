@@ -1,12 +1,13 @@
 /* A range is cut into a share for each processor. A thread takes chunks from its own share first,
  * which touches no line that another is writing, and then from the others'. */
+#include "os/clock.h"
 #include "os/module.h"
 #include "runtime/pool/job.h"
 #include "runtime/registry.h"
 
 /* Chunks shrink as a share does, which evens out skewed items. The cap keeps safe points close. */
 enum { CHUNKS_PER_THREAD = 4, LARGEST_CHUNK = 4096, SMALLEST_CHUNKS_PER_THREAD = 32 };
-enum { MOST_SHARES = 16 };
+enum { MOST_SHARES = 16, HELPERS_LAG_NS = 500 };
 
 typedef struct loop_share {
   _Alignas(QUIETUS__CACHE_LINE) atomic_size_t next;
@@ -49,9 +50,13 @@ static bool divide(parallel_loop *loop, const quietus_pool *pool, size_t begin, 
   return is_divisible;
 }
 
+static bool is_taken(const loop_share *share) {
+  return atomic_load_explicit(&share->next, memory_order_relaxed) == share->end;
+}
+
 /* True once every chunk of it has been taken; false when the thread has to stop first. */
 static bool run_share(const parallel_loop *loop, loop_share *share, quietus__thread *self) {
-  /* Relaxed: the pool's lock and `attached` order the bodies' effects. */
+  /* Relaxed: the stand's lock and `attached` order the bodies' effects. */
   size_t begin = atomic_load_explicit(&share->next, memory_order_relaxed), limit = share->end;
   while (begin < limit) {
     if (quietus__should_yield(loop->state, self))
@@ -77,17 +82,33 @@ static bool run_shares(parallel_loop *loop, quietus__thread *self, unsigned firs
   return true;
 }
 
+/* Having finished its own share, a helper leaves. It comes back for the rest if the loop lasts. */
 static bool help_loop(quietus__job *job, quietus__thread *self, unsigned seat) {
   parallel_loop *loop = (parallel_loop *)(void *)job;
   quietus__frame frame;
-  bool is_dry = quietus__enter_frame(loop->state, self, &frame, job, loop->options.name,
-                                     loop->options.flags) &&
-                run_shares(loop, self, seat % loop->share_count);
+  bool is_dry = false;
+  seat %= loop->share_count;
+  if (quietus__enter_frame(loop->state, self, &frame, job, loop->options.name,
+                           loop->options.flags)) {
+    if (is_taken(&loop->shares[seat]))
+      is_dry = run_shares(loop, self, seat);
+    else
+      run_share(loop, &loop->shares[seat], self);
+  }
   quietus__leave_frame(loop->state, self, &frame);
   return is_dry;
 }
 
 static bool has_no_helpers(void *job) { return !atomic_load(&((quietus__job *)job)->attached); }
+
+/* Two threads on one share stall each other, which the last moments of a short loop do not repay.
+ */
+static void let_helpers_finish(quietus__job *job) {
+  if (!has_no_helpers(job))
+    for (uint64_t until = quietus__now_ns() + HELPERS_LAG_NS;
+         !has_no_helpers(job) && quietus__now_ns() < until;)
+      quietus__relax();
+}
 
 quietus_status quietus_parallel_for(quietus_pool *pool, size_t begin, size_t end,
                                     quietus_range_body body, void *context,
@@ -106,7 +127,7 @@ quietus_status quietus_parallel_for(quietus_pool *pool, size_t begin, size_t end
   loop.state = state;
   loop.body = body;
   loop.context = context;
-  /* A worker that was killed may have held the pool's lock. */
+  /* A worker that was killed may have held a lock. */
   bool shared = divide(&loop, pool, begin, end) && pool->worker_count && !quietus__is_detaching();
 
   quietus__frame frame;
@@ -115,17 +136,21 @@ quietus_status quietus_parallel_for(quietus_pool *pool, size_t begin, size_t end
     quietus__leave_frame(state, self, &frame);
     quietus__park_if_stopped(state, self);
   }
+  quietus__stand *stand = quietus__stand_of(pool, self);
   if (shared) {
-    quietus__acquire(&pool->lock);
-    quietus__list_job(pool, &loop.job);
-    quietus__release_and_wake(pool, 1);
+    quietus__acquire(&stand->lock);
+    quietus__list_job(stand, &loop.job);
+    quietus__release(&stand->lock);
+    quietus__attract_workers(pool);
   }
+  if (run_share(&loop, loop.shares, self))
+    let_helpers_finish(&loop.job);
   while (!run_shares(&loop, self, 0))
     quietus__park_if_stopped(state, self);
   if (shared) {
-    quietus__acquire(&pool->lock);
-    quietus__unlist_job(pool, &loop.job);
-    quietus__release(&pool->lock);
+    quietus__acquire(&stand->lock);
+    quietus__unlist_job(stand, &loop.job);
+    quietus__release(&stand->lock);
   }
   /* A helper that called exit still points at this stack frame, but never looks again. */
   bool finished =

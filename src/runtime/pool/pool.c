@@ -8,87 +8,6 @@
 
 static const quietus__pool_calls pool_calls = {quietus__run_owed_task, quietus__abandon_frames};
 
-/* A loop that is over in less than this is done sooner by its caller alone. */
-enum { WORTH_HELPING_NS = 400 };
-
-static bool is_wanted(void *argument) {
-  quietus__worker *worker = argument;
-  return !atomic_load(&worker->asleep) || atomic_load(&worker->thread->dismissed);
-}
-
-/* Spins until there is work, or until none has come for a while; says which. Unless the worker is
- * eager, it lets pass a job that is gone by the next look. */
-static bool watch_for_work(quietus__worker *worker, bool is_eager) {
-  quietus_pool *pool = worker->pool;
-  unsigned seen = 0;
-  for (uint64_t now, until = 0;
-       !quietus__is_stopping(pool->state) && !atomic_load(&worker->thread->dismissed);) {
-    unsigned offer = atomic_load_explicit(&pool->offer, memory_order_relaxed);
-    if (offer % 2 == 1 && (is_eager || offer == seen))
-      return true;
-    now = quietus__now_ns();
-    if (offer != seen || !until)
-      until = now + QUIETUS__SPIN_NS;
-    if (now >= until)
-      break;
-    seen = offer;
-    if (!is_eager)
-      quietus__spin_for(WORTH_HELPING_NS);
-  }
-  return false;
-}
-
-/* Called with the pool's lock, by a worker that is no watcher. Returns as one if there is room. */
-static bool help_newest(quietus__worker *worker, bool *is_eager) {
-  quietus_pool *pool = worker->pool;
-  quietus__thread *self = worker->thread;
-  quietus__job *job = pool->jobs;
-  atomic_fetch_add(&job->attached, 1);
-  quietus__release_and_wake(pool, pool->most_watchers);
-  uint64_t began = quietus__now_ns();
-  atomic_store_explicit(&self->may_end, false, memory_order_relaxed);
-  bool is_dry = job->help(job, self, (unsigned)(worker - pool->workers) + 1);
-  atomic_store_explicit(&self->may_end, true, memory_order_relaxed);
-  quietus__acquire(&pool->lock);
-  if (is_dry)
-    quietus__unlist_job(pool, job);
-  bool is_watcher = pool->watchers < pool->most_watchers;
-  pool->watchers += is_watcher;
-  quietus__detach_and_release(pool, job);
-  *is_eager = quietus__now_ns() - began > 2 * WORTH_HELPING_NS;
-  return is_watcher;
-}
-
-static void serve(quietus__worker *worker) {
-  quietus_pool *pool = worker->pool;
-  for (bool is_watcher = false, is_eager = true;;) {
-    bool saw_work = is_watcher && watch_for_work(worker, is_eager);
-    quietus__park_if_stopped(pool->state, worker->thread);
-    if (atomic_load(&worker->thread->dismissed))
-      return;
-    quietus__acquire(&pool->lock);
-    if (!pool->jobs && saw_work) {
-      /* It was too slow for that one, and more are likely. */
-      quietus__release(&pool->lock);
-      is_eager = false;
-      continue;
-    }
-    pool->watchers -= is_watcher;
-    if (pool->jobs) {
-      is_watcher = help_newest(worker, &is_eager);
-      continue;
-    }
-    worker->next_sleeper = pool->sleepers;
-    pool->sleepers = worker;
-    atomic_store(&worker->asleep, true);
-    quietus__release(&pool->lock);
-    while (!is_wanted(worker))
-      quietus__doze(pool->state, worker->thread, is_wanted, worker);
-    /* Whoever woke it has counted it. */
-    is_watcher = true;
-  }
-}
-
 static void run_worker(void *argument) {
   quietus__worker *worker = argument;
   quietus__state *state = worker->pool->state;
@@ -97,9 +16,9 @@ static void run_worker(void *argument) {
   bool usable = quietus__occupy_slot(state, self);
   atomic_store(&self->may_end, true);
   atomic_store(&worker->asleep, !usable);
-  while (!is_wanted(worker))
-    quietus__doze(state, self, is_wanted, worker);
-  serve(worker);
+  if (usable)
+    quietus__serve(worker);
+  quietus__sleep_until_wanted(worker);
   /* An orphan's slot is vacated as the thread ends, and any other's by the joiner. */
   if (!atomic_load(&worker->pool->orphans))
     quietus__local_set(&state->self, NULL);
@@ -176,7 +95,9 @@ quietus_status quietus_pool_create(quietus_pool **created, const quietus_pool_op
     return QUIETUS_NO_RESOURCES;
   pool->state = state;
   pool->processors = processors < chosen.threads ? processors : chosen.threads;
-  pool->most_watchers = pool->processors > 1 ? pool->processors - 1 : 1;
+  pool->free_processors = pool->processors - 1;
+  while (pool->stand_mask + 1 < chosen.threads && pool->stand_mask + 1 < QUIETUS__MOST_STANDS)
+    pool->stand_mask = pool->stand_mask * 2 + 1;
   atomic_store(&state->processors, processors);
   atomic_store(&state->pool_calls, &pool_calls);
   while (status == QUIETUS_OK && pool->worker_count < chosen.threads - 1)
@@ -221,8 +142,9 @@ void quietus_pool_destroy(quietus_pool *pool) {
   }
   if (has_workers) {
     join_workers(pool);
-    /* An exit that ran one of the pool's tasks may still be letting go of the lock. */
-    quietus__acquire(&pool->lock);
+    /* An exit that ran one of the pool's tasks may still be letting go of a lock. */
+    for (unsigned i = 0; i <= pool->stand_mask; i++)
+      quietus__acquire(&pool->stands[i].lock);
   }
   free(pool);
   quietus_safe_point();
