@@ -28,8 +28,8 @@ make_good_links() {
 make_failing_links() {
   local i
   {
-    printf '.globl mainCRTStartup, absolute\nabsolute = 1\nmainCRTStartup:\nret\n'
-    for i in {1..40}; do printf '.section .s%d,"dr"\n.secrel32 absolute\n' "$i"; done
+    printf '.globl mainCRTStartup\nmainCRTStartup:\nret\n'
+    for i in {1..40}; do printf '.section .s%d,"dr"\n.secrel32 __guard_fids_table\n' "$i"; done
   } | llvm-mc-22 -triple x86_64-windows-gnu -filetype obj -o limit.o
   printf '%s\n' -m i386pep --threads=4 "\"$PWD/limit.o\"" >limit.rsp
   echo --threads=4 >fatal.rsp

@@ -19,12 +19,12 @@ def evidence($variant; $is_good):
 { format: 1,
   defaults: { timeout: "60s", env: "QUIETUS_TRACE=1", count: "fell back=falling back", amplify: $amplify },
   commands: [
-    $variants[] as $variant | ("good", "thinlto", "limit", "fatal") as $link
+    $variants[] as $variant | ($variant | ltrimstr("static_")) as $way | ("good", "thinlto", "limit", "fatal") as $link
     | outcome($link) + {
-        name: "\($variant) \($link)", row: $link, column: $variant, directory: "{scratch}",
+        name: "\($variant) \($link)", row: $link, column: $variant, directory: $work,
         # The default gets six times as many, and each link a quarter.
         cycles: ($cycles * (if $variant == "terminate" then 6 else 1 end) / 4 | ceil),
-        command: ["\($linkers)/ld.lld-\($variant)\($exe)", "@\($work)/\($link).rsp", "-o", "out.exe"] }
+        command: ["\($linkers)/ld.lld-\($variant)\($exe)", "@\($link).rsp", "-o", "{scratch}/out.exe"] }
     | if has("expect-code") then .["expect-absent"] = "out.exe" else . end
     | .["stderr-lacks"] += ["PLEASE submit a bug report", "abandoned"]
-    | if $variant | IN(strategies, "early") then .["stderr-has"] += [evidence($variant; has("expect-file"))] else . end ] }
+    | if $way | IN(strategies, "early") then .["stderr-has"] += [evidence($way; has("expect-file"))] else . end ] }
