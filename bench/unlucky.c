@@ -6,6 +6,9 @@
 
 #include <stdatomic.h>
 
+/* This sets the rate. */
+enum { GAP_NS = 8000 };
+
 static const hazard *lock;
 static atomic_int rounds;
 
@@ -18,16 +21,16 @@ THREAD(serve) {
   for (;; atomic_fetch_add(&rounds, 1)) {
     lock->hold();
     lock->release();
-    work_for((uintptr_t)context);
+    work_for(GAP_NS);
   }
-  return 0;
+  return context != NULL;
 }
 
 int main(int count, char **arguments) {
-  require(count >= 2, "usage: unlucky WORK_MS\n");
+  require(count == 2, "usage: unlucky WORK_MS\n");
   work_for((uint64_t)atoi(arguments[1]) * 1000000);
   lock = choose_hazard("mutex");
-  start_thread(serve, (void *)(uintptr_t)(count > 2 ? atoi(arguments[2]) : 40000));
+  start_thread(serve, NULL);
   while (!atomic_load(&rounds))
     sleep_ms(0);
   return 0;

@@ -42,7 +42,7 @@ repeat_in_turns() {
 
 row_cycles() {
   if [[ $platform == wine ]]; then
-    repeat_in_turns "trivial program" 400 "$bin/trivial.exe"
+    repeat_in_turns "trivial program" 1000 "$bin/trivial.exe"
   else
     repeat_in_turns "trivial program" 4000 "$bin/trivial"
     repeat_in_turns "clang -fsyntax-only" 200 clang-22 -fsyntax-only "$root/bench/trivial.c"

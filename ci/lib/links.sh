@@ -4,7 +4,7 @@
 # response_file NAME CLANG_ARGUMENT...: what Clang would pass to the linker, but for the output.
 response_file() {
   clang-22 "${@:2}" -fuse-ld=lld -### -o OUTPUT 2>&1 | tail -n 1 | xargs printf '"%s"\n' |
-    tail -n +2 | grep -vxE '"(-o|OUTPUT(.exe)?)"' >"$1.rsp"
+    tail -n +2 | grep -vxE '"(-o|OUTPUT(.exe)?|-L.*mingw32.*|-L.*/mingw/lib)"' >"$1.rsp"
   echo --threads=4 >>"$1.rsp"
 }
 

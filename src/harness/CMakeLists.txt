@@ -33,7 +33,7 @@ target_link_libraries(quietus-cycle PUBLIC quietus-needs-jansson quietus-needs-u
 add_library(quietus-harness STATIC
   commands/cycles.c commands/help.c commands/report.c commands/run.c commands/stacks.c
   group/diagnose.c group/findings.c group/frames.c group/group.c group/save.c
-  host/platform.c host/progress.c host/runner.c host/schedule.c host/series.c
+  host/platform.c host/progress.c host/runner.c host/schedule.c host/scratch.c host/series.c
   host/wine.${quietus_os}.c host/wine_watch.c image/file.c
   options/command_line.c options/settings.c options/suite.c options/suppressions.c
   plan/plan.c plan/program.c

@@ -128,4 +128,23 @@ test_a_sanitised_program_is_left_untraced() {
   verdict ok -- ./sanitised
 }
 
+# Whatever a cycle does to its directory, the next finds an empty one that it can write in.
+test_each_cycle_gets_a_clean_scratch_directory() {
+  local check='cd "$QUIETUS_SCRATCH" && [ "$(stat -c %a .)$(ls -A)" = 755 ] || exit 1'
+  umask 022
+  for mess in true 'touch .left' 'chmod 500 .' 'rmdir "$PWD"' 'rmdir "$PWD" && ln -s /var/empty "$PWD"'; do
+    gives 0 quietus stress -n 6 -j 1 -- sh -c "$check; $mess"
+  done
+  gives 0 quietus stress -n 6 -j 1 -- sh -c 'echo "$0" >>names' '{scratch}'
+  equal "$(sort -u names | wc -l)" 6
+}
+
+test_the_trimmed_prefix_keeps_the_time_zone() {
+  printf '#include <stdio.h>\n#include <windows.h>\nint main(void) { DYNAMIC_TIME_ZONE_INFORMATION zone;
+    GetDynamicTimeZoneInformation(&zone); printf("%%ld %%ls, %%ls", zone.Bias, zone.TimeZoneKeyName, zone.StandardName); }' >zone.c
+  gives 0 x86_64-w64-mingw32-gcc-posix zone.c -o zone.exe
+  QUIETUS_CACHE=$PWD TZ=JST-9 gives 0 quietus stress -n 1 --expect-stdout '-540 Tokyo Standard Time, Tokyo Standard Time' -- ./zone.exe
+  equal "$(grep -c 'Time Zones\\\\[^\\]*\]' wine/plain-JST*/system.reg)" 1
+}
+
 run_tests

@@ -71,6 +71,8 @@ static int watch(char *directory) {
 }
 
 int program_main(int count, char **arguments) {
+  /* Jansson's own seed comes from a service that, under Wine, loads user32 and every font. */
+  json_object_seed((size_t)quietus__now_ns() | 1);
   if (count == 1)
     return serve();
   if (count == 2 && strcmp(arguments[1], "check") == 0)

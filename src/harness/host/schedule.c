@@ -16,6 +16,9 @@
 
 enum { TICK_MS = 100, TICKS_PER_CHECKPOINT = 20, JOBS_PER_PROCESSOR = 2, MOST_LOST_RUNNERS = 3 };
 
+/* A cycle under Wine spends much of its time waiting for the server. */
+enum { MORE_JOBS_UNDER_WINE = 4 };
+
 enum { RUNNER_PATIENCE_FACTOR = 5, RUNNER_PATIENCE_MS = 300000 };
 
 typedef struct seat {
@@ -196,11 +199,14 @@ static void prepare(const json_t *commands, purpose why) {
   const char *path = text_field(run.options, "json");
   if (!exists(path) || is_file(path) || is_directory(path))
     save_results(false);
-  for (size_t i = 0; i < run.count; i++)
+  size_t more_jobs = 0;
+  for (size_t i = 0; i < run.count; i++) {
     open_platform(run.all[i].command->where);
+    more_jobs = run.all[i].command->where->is_wine ? MORE_JOBS_UNDER_WINE : more_jobs;
+  }
   run.seat_count = field(run.options, "jobs")
                        ? (size_t)number_field(run.options, "jobs")
-                       : (size_t)quietus__processor_count() * JOBS_PER_PROCESSOR;
+                       : (size_t)quietus__processor_count() * JOBS_PER_PROCESSOR + more_jobs;
   run.seats = allocate(run.seat_count * sizeof *run.seats);
 }
 

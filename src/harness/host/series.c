@@ -3,10 +3,10 @@
 #include "group/findings.h"
 #include "group/group.h"
 #include "group/save.h"
+#include "host/scratch.h"
 #include "support/files.h"
 #include "symbolise/symbolise.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <uv.h>
 
@@ -38,17 +38,14 @@ static probe_mode choose_probe(const series *cycles) {
 }
 
 json_t *begin_attempt(series *cycles, attempt *next, const json_t *options) {
-  static uint64_t serial;
   const plan *command = cycles->command;
   if (!cycles->began_ns)
     cycles->began_ns = uv_hrtime();
   cycles->is_learning = flag_field(command->settings, "amplify") && !command->targets;
   *next = (attempt){.of = cycles,
                     .number = cycles->is_learning ? 0 : ++cycles->issued,
-                    .scratch = format_text("%s/%" PRIu64, temporary_directory(), ++serial),
+                    .scratch = take_scratch(command->may_reuse_scratch),
                     .limit_ms = current_limit_ms(cycles)};
-  if (!make_directories(next->scratch))
-    fatal("cannot make the scratch directory %s", next->scratch);
   json_t *request = make_request(command, next->number, next->scratch, choose_probe(cycles));
   set_number(request, "limit_ms", next->limit_ms);
   set_flag(request, "limit_is_learnt", !command->timeout_ms);
@@ -111,16 +108,16 @@ bool finish_attempt(attempt *done, message *record, const json_t *options) {
   }
   json_decref(audit);
   bool unexpected = done->number && count_cycle(done, record, options);
+  done->has_ended = true;
   drop_attempt(done);
   return unexpected;
 }
 
 void drop_attempt(attempt *done) {
   if (done->scratch)
-    remove_tree(done->scratch);
+    return_scratch(done->scratch, done->has_ended && done->of->command->may_reuse_scratch);
   if (done->dump)
     remove_tree(done->dump);
-  free(done->scratch);
   free(done->dump);
   *done = (attempt){0};
 }

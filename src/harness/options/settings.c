@@ -20,7 +20,8 @@ static const double longest_duration_ms = 30.0 * 24 * 3600 * 1000;
 const setting all_settings[] = {
     {"cycles", 'n', REPEATED | IN_SUITE, COUNT, false, "N", 1000000000,
      "how many times to run it (100)"},
-    {"jobs", 'j', REPEATED, COUNT, false, "N", 256, "cycles at a time (twice the processors)"},
+    {"jobs", 'j', REPEATED, COUNT, false, "N", 256,
+     "cycles at a time (twice the processors; under Wine, four more)"},
     {"timeout", 0, ANY_CYCLE | IN_REPLAY | IN_RUN, DURATION, false, "TIME", 0,
      "the limit for one run, such as 500ms, 5s or 2m"},
     {"time-limit", 0, REPEATED, DURATION, false, "TIME", 0, "the limit for all cycles together"},

@@ -106,6 +106,13 @@ static int64_t choose_seed(const json_t *settings) {
   return field(settings, "seed") ? number_field(settings, "seed") : random % 1000000000;
 }
 
+static bool names_scratch(const json_t *words) {
+  FOR_EACH (word, words)
+    if (strstr(as_text(word), "{scratch}"))
+      return true;
+  return false;
+}
+
 plan *make_plan(json_t *settings, purpose why) {
   const json_t *words = field(settings, "command");
   FOR_EACH (word, words) {
@@ -136,6 +143,8 @@ plan *make_plan(json_t *settings, purpose why) {
                     : field(settings, "cycles") ? number_field(settings, "cycles")
                                                 : DEFAULT_CYCLES;
   command->seed = choose_seed(settings);
+  command->may_reuse_scratch = !names_scratch(words) && !names_scratch(field(settings, "env")) &&
+                               !field(settings, "allow-process");
   command->timeout_ms = duration_ms(text_field(settings, "timeout"));
   command->expected_stdout = summarise_expected_stdout(settings);
   command->sought = list_sought(settings);

@@ -13,6 +13,7 @@ typedef struct plan {
   char *name, *program;
   platform *where;
   int64_t cycles, seed;
+  bool may_reuse_scratch;  /* it neither takes the path for a unique name nor leaves a daemon */
   int64_t timeout_ms;      /* 0 to learn one */
   json_t *expected_stdout; /* {size, hash}, or NULL */
   json_t *sought;          /* [{stream, text, rule, label?}] */

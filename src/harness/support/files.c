@@ -28,6 +28,11 @@ static uint64_t kind_of(const char *path, bool follow, uint64_t *size) {
   return request.statbuf.st_mode & S_IFMT;
 }
 
+uint64_t mode_of(const char *path) {
+  uv_fs_t request;
+  return FS(lstat, path) == 0 ? request.statbuf.st_mode : 0;
+}
+
 bool exists(const char *path) { return kind_of(path, true, NULL) != 0; }
 
 bool is_file(const char *path) { return kind_of(path, true, NULL) == S_IFREG; }

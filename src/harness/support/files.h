@@ -12,6 +12,8 @@
 #define PATH_LIST_SEPARATOR ":"
 #endif
 
+/* Its kind and permissions, without following a link; 0 if it is not there. */
+uint64_t mode_of(const char *path);
 bool exists(const char *path);
 bool is_file(const char *path);
 bool is_directory(const char *path);
