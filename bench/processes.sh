@@ -18,3 +18,26 @@ row_heap() {
       record "$size MB, early release" us
   done
 }
+
+# `plain` is the same build with no Quietus, which leaves as stock LLD does.
+row_lld() (
+  local system=${platform/wine/windows} linker entries=() name
+  linker=$("$root/ci/build-lld" "$system")/ld.lld
+  mkdir -p "$builds/bench-links" && cd "$builds/bench-links" || exit
+  make_links "$system"
+  # time_link CASE ROUNDS RESPONSE_FILE NAME:VARIANT...
+  time_link() {
+    for name in "${@:4}"; do entries+=("${name%:*}" "$linker-${name#*:}$exe" "@$3" -o out.exe \;); done
+    on_platform launch whole "$2" "${entries[@]}" | record "$1" us
+    entries=()
+  }
+  if [[ $platform == wine ]]; then
+    time_link "small link" $((rounds * 20)) good.rsp quietus:terminate "no Quietus:plain" "orderly:off"
+    return
+  fi
+  local all=(quietus:terminate "no Quietus:plain" "early release:early" orderly:off)
+  time_link "small link" $((rounds * 100)) good.rsp "${all[@]}"
+  printf '%s\n' -shared -z notext --allow-multiple-definition --whole-archive \
+    "$(llvm-config-22 --libdir)"/libLLVM*{CodeGen,Core,Analysis,Opts}.a >large.rsp
+  time_link "large link" $((rounds * 4)) large.rsp "${all[@]}"
+)

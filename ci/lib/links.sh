@@ -1,6 +1,9 @@
 # shellcheck shell=bash disable=SC2154 # common.sh sets cache
 # The links that LLD is put through. Each is a response file, in the working directory.
 
+# An ELF file names its linker, and Debian's calls itself something else.
+export LLD_VERSION=LLD
+
 # response_file NAME CLANG_ARGUMENT...: what Clang would pass to the linker, but for the output.
 response_file() {
   clang-22 "${@:2}" -fuse-ld=lld -### -o OUTPUT 2>&1 | tail -n 1 | xargs printf '"%s"\n' |
@@ -41,4 +44,15 @@ make_failing_links() {
 	END
     echo "\"$PWD/fatal$i.o\"" >>fatal.rsp
   done
+}
+
+# make_links windows|linux
+make_links() {
+  make_failing_links
+  if [[ $1 == windows ]]; then
+    make_good_links --target=x86_64-w64-mingw32 --sysroot="$cache/clang-ucrt" -D_UCRT -Qunused-arguments \
+      -rtlib=compiler-rt -unwindlib=none -Wl,--no-insert-timestamp
+  else
+    make_good_links -Qunused-arguments
+  fi
 }

@@ -2,8 +2,9 @@
 # Sourced by each *_test.sh, whose test_* functions `run_tests` calls in a fresh directory each.
 # ci/test exports QUIETUS and QUIETUS_BUILDS.
 set -uo pipefail
+[[ ${root:-} ]] || root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 # shellcheck disable=SC2034 # for the tests
-root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd) builds=$QUIETUS_BUILDS
+builds=$QUIETUS_BUILDS
 
 quietus() { timeout -k 5 $((120 + ${CYCLES:-0})) "$QUIETUS" "$@"; }
 
