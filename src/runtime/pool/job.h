@@ -46,9 +46,10 @@ typedef struct quietus__worker {
   char apart[QUIETUS__CACHE_LINE];
   quietus_pool *pool;
   quietus__thread *thread;
-  struct quietus__worker *next_sleeper; /* under the pool's lock, like the next two */
+  struct quietus__worker *next_sleeper; /* under the pool's lock, like the next three */
   atomic_bool asleep;
   bool has_processor; /* false if it is awake although the processors are all taken */
+  bool is_called_up;  /* by a reserve that has seen the job last, so it need not see that too */
   bool is_ours_to_join;
 } quietus__worker;
 
@@ -87,14 +88,14 @@ void quietus__unlist_job(quietus__stand *stand, quietus__job *job);
 
 /* Unlocks the pool. If a job is listed and no worker watches, it wakes one or two, and each of
  * those does the same when it attaches. */
-void quietus__release_and_wake(quietus_pool *pool);
+void quietus__release_and_wake(quietus_pool *pool, bool job_has_lasted);
 
 /* After listing a job. */
 static inline void quietus__attract_workers(quietus_pool *pool) {
   if (!atomic_load(&pool->wants_waking))
     return;
   quietus__acquire(&pool->lock);
-  quietus__release_and_wake(pool);
+  quietus__release_and_wake(pool, false);
 }
 
 /* A worker's life between its start and its dismissal. */

@@ -38,18 +38,20 @@ static void claim_processor(quietus__worker *worker) {
   }
 }
 
-void quietus__release_and_wake(quietus_pool *pool) {
+void quietus__release_and_wake(quietus_pool *pool, bool job_has_lasted) {
   quietus__thread *woken[MOST_WOKEN_AT_ONCE];
   unsigned count = 0;
-  if (publish_need(pool) && has_offers(pool)) {
+  if ((publish_need(pool) || (job_has_lasted && pool->sleepers)) && has_offers(pool)) {
     do {
       quietus__worker *sleeper = pool->sleepers;
       pool->sleepers = sleeper->next_sleeper;
       claim_processor(sleeper);
+      sleeper->is_called_up = job_has_lasted;
       pool->watchers[sleeper->has_processor]++;
       woken[count++] = sleeper->thread;
       atomic_store(&sleeper->asleep, false);
-    } while (count < MOST_WOKEN_AT_ONCE && pool->sleepers && pool->free_processors);
+    } while (count < MOST_WOKEN_AT_ONCE && pool->sleepers &&
+             (pool->free_processors || job_has_lasted));
     publish_need(pool);
   }
   quietus__release(&pool->lock);
@@ -63,21 +65,23 @@ static quietus__stand *watch_stands(quietus__worker *worker, lookout *view) {
   quietus_pool *pool = worker->pool;
   unsigned gap = worker->has_processor ? LOOK_EVERY_NS : RESERVE_LOOKS_EVERY_NS, changes = 0;
   uint64_t now = quietus__now_ns(), next_look = now + LOOK_EVERY_NS, until = now + QUIETUS__SPIN_NS;
-  bool is_eager = view->is_eager && worker->has_processor;
+  bool is_eager = view->is_eager && worker->has_processor, is_called_up = worker->is_called_up;
+  worker->is_called_up = false;
   for (; !quietus__is_stopping(pool->state) && !atomic_load(&worker->thread->dismissed);
        now = quietus__now_ns()) {
-    bool is_due = now >= next_look;
+    bool is_due = is_called_up || now >= next_look;
     for (unsigned i = 0; (is_due || is_eager) && i <= pool->stand_mask; i++) {
       unsigned at = (i + (unsigned)(worker - pool->workers)) & pool->stand_mask;
       unsigned offer = atomic_load_explicit(&pool->stands[at].offer, memory_order_relaxed);
       bool is_new = offer != view->seen[at];
       view->seen[at] = offer;
-      if (offer % 2 == 1 && (is_new ? is_eager : is_due))
+      if (offer % 2 == 1 && (is_called_up || (is_new ? is_eager : is_due)))
         return &pool->stands[at];
       if (is_new)
         until = now + QUIETUS__SPIN_NS;
       changes += is_new;
     }
+    is_called_up = false;
     if (is_due && now >= until)
       break;
     if (!worker->has_processor && changes > RESERVE_CHANGES_BEFORE_A_NAP) {
@@ -108,7 +112,7 @@ static bool help_with(quietus__worker *worker, quietus__stand *stand, quietus__j
   quietus__acquire(&pool->lock);
   pool->watchers[worker->has_processor]--;
   claim_processor(worker);
-  quietus__release_and_wake(pool);
+  quietus__release_and_wake(pool, !worker->has_processor);
   uint64_t began = quietus__now_ns();
   atomic_store_explicit(&self->may_end, false, memory_order_relaxed);
   bool unlist = job->help(job, self, (unsigned)(worker - pool->workers) + 1);
@@ -141,7 +145,7 @@ static void rest(quietus__worker *worker, bool is_watcher, bool may_watch) {
     pool->sleepers = worker;
     atomic_store(&worker->asleep, true);
   }
-  quietus__release_and_wake(pool);
+  quietus__release_and_wake(pool, false);
   quietus__sleep_until_wanted(worker);
 }
 
