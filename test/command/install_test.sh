@@ -49,7 +49,7 @@ test_a_build_from_a_git_url_stands_alone() {
 test_the_zip_needs_nothing_but_windows() {
   pack windows
   gives 0 "$root/ci/unpack-zip" .
-  find quietus -name '*.exe' -o -name '*.dll' | xargs llvm-readobj-22 --coff-imports |
+  find quietus \( -name '*.exe' -o -name '*.dll' \) -exec llvm-readobj-22 --coff-imports {} + |
     awk '$1 == "Name:" { print tolower($2) }' | sort -u >imports
   equal "$(grep -vxE '(advapi32|dbghelp|iphlpapi|kernel32|msvcrt|ntdll|psapi|user32|userenv|ws2_32)\.dll' imports)" ''
   start_wine "$QUIETUS_CACHE/wine/ordinary"
@@ -64,7 +64,8 @@ test_the_action_passes_words_as_they_are_and_keeps_failures() {
   export RESULTS=$PWD/results GITHUB_STEP_SUMMARY=$PWD/summary
   MODE=run COMMAND='printf [%s] "a b" $(id) *' gives 0 "$root/ci/action" && shows '^\[a b\]\[\$\(id\)\]\[\*\]$'
   MODE=stress OPTIONS='-n 3' COMMAND='sh -c "exit 4"' gives 1 "$root/ci/action"
-  shows wrong_code summary && compgen -G 'results/failures/*/failure.json' >/dev/null || fail "no failure was kept"
+  shows wrong_code summary
+  compgen -G 'results/failures/*/failure.json' >/dev/null || fail "no failure was kept"
   MODE=stress COMMAND='sh "open' gives 2 "$root/ci/action" && shows 'quote that is not closed'
   MODE=loop COMMAND=true gives 2 "$root/ci/action" && shows 'not stress, audit or run'
 }
