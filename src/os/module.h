@@ -12,8 +12,8 @@ void quietus__on_destructors_done(void);
 void quietus__on_fork_child(void);
 
 /* Keeps the module loaded for good and returns the state that the process's first copy offered.
- * Copies whose state differs in size are from other releases, and do not share. */
-void *quietus__module_share(void *state, size_t size);
+ * Copies with another mark are from other releases, and do not share. */
+void *quietus__module_share(void *state, size_t mark);
 bool quietus__module_is_executable(void);
 void quietus__module_follow_destructors(void);
 /* ExitProcess has killed the other threads, and is running DLL destructors. */

@@ -8,7 +8,7 @@
 /* The dynamic linker binds every copy to the first definition that it finds. */
 typedef struct anchor {
   void *state;
-  size_t size;
+  size_t mark;
 } anchor;
 __attribute__((visibility("default"))) extern anchor quietus__anchor;
 anchor quietus__anchor;
@@ -27,10 +27,10 @@ __attribute__((destructor(101))) static void unload(void) {
     quietus__on_destructors_done();
 }
 
-void *quietus__module_share(void *state, size_t size) {
+void *quietus__module_share(void *state, size_t mark) {
   if (!quietus__anchor.state)
-    quietus__anchor = (anchor){state, size};
-  void *shared = quietus__anchor.size == size ? quietus__anchor.state : state;
+    quietus__anchor = (anchor){state, mark};
+  void *shared = quietus__anchor.mark == mark ? quietus__anchor.state : state;
   if (shared == state)
     pthread_atfork(NULL, NULL, quietus__on_fork_child);
   /* The CMake target links with -z nodelete, which keeps the module loaded. */

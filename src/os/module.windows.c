@@ -8,7 +8,7 @@
 
 typedef struct anchor {
   void *state;
-  size_t size;
+  size_t mark;
 } anchor;
 
 /* Each copy has a section of its own, by which the later ones find the first. */
@@ -25,7 +25,7 @@ __attribute__((constructor(101))) static void load(void) { quietus__on_load(); }
 
 static BOOLEAN(NTAPI *shutdown_in_progress)(void);
 
-void *quietus__module_share(void *state, size_t size) {
+void *quietus__module_share(void *state, size_t mark) {
   shutdown_in_progress = (BOOLEAN(NTAPI *)(void))quietus__find_export(
       quietus__find_module("ntdll.dll"), "RtlDllShutdownInProgress");
 #if defined(_MSC_VER)
@@ -37,10 +37,10 @@ void *quietus__module_share(void *state, size_t size) {
                      &self);
   for (HMODULE module = NULL; (module = quietus__next_module(module)) != NULL;) {
     const anchor *other = quietus__find_section(module, ANCHOR_SECTION);
-    if (other && other->state && other->size == size)
+    if (other && other->state && other->mark == mark)
       return other->state;
   }
-  own_anchor.size = size;
+  own_anchor.mark = mark;
   own_anchor.state = state;
   return state;
 }

@@ -31,7 +31,7 @@ static void open_state(quietus__state *state) {
 void quietus__on_load(void) {
   if (shared_state)
     return;
-  quietus__state *state = shared_state = quietus__module_share(&own_state, sizeof own_state);
+  quietus__state *state = shared_state = quietus__module_share(&own_state, QUIETUS__STATE_MARK);
   if (state == &own_state)
     open_state(state);
   if (state == &own_state || quietus__module_is_executable()) {

@@ -107,6 +107,10 @@ typedef struct quietus__state {
   quietus__thread threads[QUIETUS_MAX_THREADS];
 } quietus__state;
 
+/* Copies share the state only if this is the same in both. Raise the number with any change to the
+ * layout or the protocol of what they share, since padding can hide one from the size. */
+#define QUIETUS__STATE_MARK (sizeof(quietus__state) + 1)
+
 typedef struct quietus__pool_calls {
   /* Runs one queued must-finish task between the two calls; false if there was none. */
   bool (*run_owed_task)(void (*before)(const char *name), void (*after)(void));

@@ -58,6 +58,7 @@ test_the_shared_library_is_versioned_and_exports_only_its_api() {
   grep -ohE 'QUIETUS_API [^(;]*\bquietus_[a-z_]+ *[(;]' "$root"/include/quietus/*.h | grep -oE 'quietus_[a-z_]+ *[(;]' |
     tr -d ' (;' | sort >declared
   (($(wc -l <declared) > 30)) || fail "the API was not found"
+  equal "$(grep -oE 'quietus_[a-z_]+' "$root/docs/api.md" | sort -u | comm -13 - declared | grep -v __)" ''
   gives 0 readelf -d "$builds/linux-shared/src/runtime/libquietus.so" && shows 'soname: \[libquietus.so.0\]'
   nm -D --defined-only "$builds/linux-shared/src/runtime/libquietus.so" | awk '{ print $3 }' | sort >exported
   # That one is how a plug-in's static copy finds the library's state.
@@ -80,6 +81,17 @@ test_the_one_file_copy_is_the_whole_library() {
   QUIETUS_TRACE=1 gives 5 ./user && shows 'last call: exit\(5\)' && shows hello
   gives 0 x86_64-w64-mingw32-gcc-posix "${strict[@]}" 'vën dor'/*.c -o user.exe
   gives 5 quietus run -- ./user.exe && shows hello
+}
+
+# A copy from 0.1 got there first. Its state has the same size as ours, and is unreadable here.
+test_a_copy_from_another_release_is_left_alone() {
+  printf '%s\n' '#include "runtime/state.h"' 'extern struct { void *state; size_t mark; } quietus__anchor;' \
+    '__attribute__((constructor(100))) static void f(void) { quietus__anchor.state = (void *)64; quietus__anchor.mark = MARK; }' \
+    'int main(void) { quietus_exit(5); }' >older.c
+  for mark in 209664:5 QUIETUS__STATE_MARK:139; do
+    gives 0 gcc -w -I"$root"/{src,include} -DMARK="${mark%:*}" older.c "$builds/linux/src/runtime/libquietus.a" -o older
+    gives "${mark#*:}" sh -c './older; exit $?'
+  done
 }
 
 test_a_target_becomes_a_ctest_test() {

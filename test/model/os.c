@@ -44,7 +44,7 @@ quietus__thread_id quietus__find_thread(quietus__thread_test test) {
 
 bool quietus__thread_is_writing(quietus__thread_id id) { return !id; }
 bool quietus__thread_is_settled(quietus__thread_id id) { return id != 0; }
-void *quietus__module_share(void *state, size_t size) { return size ? state : NULL; }
+void *quietus__module_share(void *state, size_t mark) { return mark ? state : NULL; }
 bool quietus__module_is_executable(void) { return true; }
 bool quietus__is_detaching(void) { return false; }
 quietus_strategy quietus__effective_strategy(quietus_strategy asked) { return asked; }

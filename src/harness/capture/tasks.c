@@ -16,12 +16,12 @@ static void add_name(const address_space *space, json_t *thread, const char *key
 void add_task_names(const address_space *space, uint64_t anchor, json_t *threads) {
   struct {
     uintptr_t state;
-    size_t size;
+    size_t mark;
   } found;
   unsigned count;
-  /* A state of another size is from another release. */
+  /* A state with another mark is from another release. */
   if (!anchor || !read_memory(space, anchor, &found, sizeof found) ||
-      found.size != sizeof(quietus__state) ||
+      found.mark != QUIETUS__STATE_MARK ||
       !read_memory(space, found.state + offsetof(quietus__state, thread_count), &count,
                    sizeof count))
     return;

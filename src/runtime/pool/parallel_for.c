@@ -101,8 +101,7 @@ static bool help_loop(quietus__job *job, quietus__thread *self, unsigned seat) {
 
 static bool has_no_helpers(void *job) { return !atomic_load(&((quietus__job *)job)->attached); }
 
-/* Two threads on one share stall each other, which the last moments of a short loop do not repay.
- */
+/* Two threads on one share stall each other, which the end of a short loop does not repay. */
 static void let_helpers_finish(quietus__job *job) {
   if (!has_no_helpers(job))
     for (uint64_t until = quietus__now_ns() + HELPERS_LAG_NS;
