@@ -183,8 +183,8 @@ static QUIETUS_NORETURN void leave(quietus_strategy asked, int code) {
   quietus__thread *slot = quietus__self(state);
   quietus__give_up_work(state, slot);
   quietus__hold_pipe_signal();
-  quietus__trace("elected: thread %lu '%s', strategy %s, code %d", self, slot ? slot->name : "",
-                 quietus_strategy_name(asked), code);
+  quietus__trace("elected: thread %lu '%s', strategy %s, code %d", self,
+                 slot ? slot->name : "unregistered", quietus_strategy_name(asked), code);
   strategy = quietus__effective_strategy(asked);
   quietus__arm_deadline(state);
   if (strategy == QUIETUS_JOIN)
