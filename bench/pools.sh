@@ -9,7 +9,8 @@ in_turns() {
     for entry in "${@:5}"; do
       IFS=: read -r pool variant title <<<"$entry"
       [[ -e $bin/pool-$pool$exe ]] || continue
-      on_platform "pool-$pool" "$threads" "${variant:-0}" "$kind" "$count" |
+      # oneTBB takes seconds to get that many threads going, each time.
+      on_platform "pool-$pool" "$threads" "${variant:-0}" "$kind" "$([[ $pool$threads$kind == tbb64stop ]] && echo 2 || echo "$count")" |
         record "$name" us "${title:-$pool}" "${variant:-0}"
     done
   done

@@ -21,9 +21,10 @@ row_heap() {
 
 # `plain` is the same build with no Quietus, which leaves as stock LLD does.
 row_lld() (
-  local system=${platform/wine/windows} linker entries=() name
-  linker=$("$root/ci/build-lld" "$system")/ld.lld
-  mkdir -p "$builds/bench-links" && cd "$builds/bench-links" || exit
+  local system=${platform/wine/windows} linker=./ld.lld entries=() name
+  # Fresh copies of all, since how a file lies in the page cache can cost a fifth of a small link.
+  rm -rf "$builds/bench-links" && cp -r "$("$root/ci/build-lld" "$system")" "$builds/bench-links"
+  cd "$builds/bench-links" && sync || exit
   make_links "$system"
   # time_link CASE ROUNDS RESPONSE_FILE NAME:VARIANT...
   time_link() {
