@@ -21,10 +21,13 @@ row_heap() {
 
 # `plain` is the same build with no Quietus, which leaves as stock LLD does.
 row_lld() (
-  local system=${platform/wine/windows} linker=./ld.lld entries=() name
-  # Fresh copies of all, since how a file lies in the page cache can cost a fifth of a small link.
-  rm -rf "$builds/bench-links" && cp -r "$("$root/ci/build-lld" "$system")" "$builds/bench-links"
-  cd "$builds/bench-links" && sync || exit
+  local system=${platform/wine/windows} linker entries=() name
+  linker=$("$root/ci/build-lld" "$system")/ld.lld
+  # Read each afresh: a file that is cached in small pages costs a fifth of a small link more.
+  for name in "$linker"-{terminate,plain,early,off}"$exe"; do
+    [[ -e $name ]] && sync "$name" && dd if="$name" iflag=nocache count=0 status=none && cat "$name" >/dev/null
+  done
+  mkdir -p "$builds/bench-links" && cd "$builds/bench-links" || exit
   make_links "$system"
   # time_link CASE ROUNDS RESPONSE_FILE NAME:VARIANT...
   time_link() {
