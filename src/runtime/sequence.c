@@ -59,15 +59,16 @@ static void last_call_expired(void) { quietus__say("the last call is stuck; " FA
 static void report_leftovers(void) { quietus__say("a temporary file could not be removed"); }
 
 static void remove_temporary_files(quietus__state *state) {
-  static bool has_tried;
-  if (has_tried)
+  static bool is_stuck;
+  if (is_stuck)
     return;
-  has_tried = true;
+  is_stuck = true;
   quietus__step_begin((quietus__step){.kind = "removing temporary files",
                                       .limit_ms = atomic_load(&state->deadline_ms),
                                       .on_expiry = report_leftovers});
   bool all_gone = quietus__remove_temporary_files(state);
   quietus__step_end();
+  is_stuck = false;
   if (!all_gone)
     report_leftovers();
 }
