@@ -29,7 +29,7 @@ static void exit_failing(void) {
   quietus_exit_with(QUIETUS_EXIT_PROCESS, 3);
 }
 
-static void stop_at_safe_point(void) {
+static void work_between_waits(void) {
   quietus_thread_register("worker", 0);
   quietus_blocking_begin();
   model_ready();
@@ -37,6 +37,10 @@ static void stop_at_safe_point(void) {
     quietus_blocking_end();
   use_lock();
   quietus_blocking_begin();
+}
+
+static void stop_at_safe_point(void) {
+  work_between_waits();
   model_block(NULL, false);
 }
 
@@ -84,13 +88,7 @@ static void pause_and_check(void) {
 }
 
 static void work_then_finish(void) {
-  quietus_thread_register("worker", 0);
-  quietus_blocking_begin();
-  model_ready();
-  if (is_guarded)
-    quietus_blocking_end();
-  use_lock();
-  quietus_blocking_begin();
+  work_between_waits();
   atomic_store(&finished, 1);
 }
 

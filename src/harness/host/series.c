@@ -85,6 +85,15 @@ static bool count_cycle(attempt *done, message *record, const json_t *options) {
   return unexpected;
 }
 
+static void clear_attempt(attempt *done, bool may_reuse_scratch) {
+  if (done->scratch)
+    return_scratch(done->scratch, may_reuse_scratch);
+  if (done->dump)
+    remove_tree(done->dump);
+  free(done->dump);
+  *done = (attempt){0};
+}
+
 bool finish_attempt(attempt *done, message *record, const json_t *options) {
   series *cycles = done->of;
   plan *command = cycles->command;
@@ -108,16 +117,9 @@ bool finish_attempt(attempt *done, message *record, const json_t *options) {
   }
   json_decref(audit);
   bool unexpected = done->number && count_cycle(done, record, options);
-  done->has_ended = true;
-  drop_attempt(done);
+  clear_attempt(done, command->may_reuse_scratch);
   return unexpected;
 }
 
-void drop_attempt(attempt *done) {
-  if (done->scratch)
-    return_scratch(done->scratch, done->has_ended && done->of->command->may_reuse_scratch);
-  if (done->dump)
-    remove_tree(done->dump);
-  free(done->dump);
-  *done = (attempt){0};
-}
+/* Something may still be running in its directory. */
+void drop_attempt(attempt *done) { clear_attempt(done, false); }

@@ -20,7 +20,6 @@ typedef struct attempt {
   int64_t number;
   char *scratch, *dump;
   int64_t limit_ms, watched_ms;
-  bool has_ended; /* so that nothing is left running in it */
 } attempt;
 
 bool has_work(const series *cycles);

@@ -19,19 +19,20 @@ static int finish(uv_fs_t *request, int result) {
 
 #define FS(call, ...) finish(&request, uv_fs_##call(NULL, &request, __VA_ARGS__, NULL))
 
-static uint64_t kind_of(const char *path, bool follow, uint64_t *size) {
+static uint64_t read_mode(const char *path, bool follow, uint64_t *size) {
   uv_fs_t request;
   if ((follow ? FS(stat, path) : FS(lstat, path)) != 0)
     return 0;
   if (size)
     *size = request.statbuf.st_size;
-  return request.statbuf.st_mode & S_IFMT;
+  return request.statbuf.st_mode;
 }
 
-uint64_t mode_of(const char *path) {
-  uv_fs_t request;
-  return FS(lstat, path) == 0 ? request.statbuf.st_mode : 0;
+static uint64_t kind_of(const char *path, bool follow, uint64_t *size) {
+  return read_mode(path, follow, size) & S_IFMT;
 }
+
+uint64_t mode_of(const char *path) { return read_mode(path, false, NULL); }
 
 bool exists(const char *path) { return kind_of(path, true, NULL) != 0; }
 
