@@ -34,8 +34,8 @@ if(WIN32)
   set(quietus_static_link_options "")
 elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   set(quietus_os posix)
-  # Lets a plug-in's static copy find the executable's, and keeps either from being unloaded.
-  set(quietus_static_link_options LINKER:--export-dynamic-symbol=quietus__anchor LINKER:-z,nodelete)
+  # Lets a plug-in's static copy find the executable's.
+  set(quietus_static_link_options LINKER:--export-dynamic-symbol=quietus__anchor)
 else()
   message(FATAL_ERROR "Quietus supports Linux and Windows, not ${CMAKE_SYSTEM_NAME}.")
 endif()

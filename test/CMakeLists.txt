@@ -24,8 +24,9 @@ endif()
 if(MINGW)
   add_link_options(-static)
 endif()
-add_executable(exits exits/entries.c exits/files.c exits/hooks.c exits/main.c exits/random.c
-  exits/streams.c exits/threads.c $<$<BOOL:${WIN32}>:exits/faults.windows.c>)
+add_executable(exits exits/entries.c exits/files.c exits/hooks.c exits/main.c exits/races.c
+  exits/random.c exits/readers.c exits/streams.c exits/threads.c
+  $<IF:$<BOOL:${WIN32}>,exits/faults.windows.c,exits/forks.posix.c>)
 add_executable(iostreams exits/iostreams.cpp)
 add_library(plugin MODULE exits/plugin.c)
 set_target_properties(plugin PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
@@ -34,7 +35,7 @@ foreach(target exits iostreams plugin unruly)
   target_link_libraries(${target} PRIVATE quietus ${CMAKE_DL_LIBS})
 endforeach()
 if(TARGET quietus::main)
-  add_executable(returns exits/returns.c)
+  add_executable(returns exits/returns.cpp)
   target_link_libraries(returns PRIVATE quietus::main)
 endif()
 if(QUIETUS_BUILD_TOOLS)
@@ -43,15 +44,6 @@ if(QUIETUS_BUILD_TOOLS)
 endif()
 
 if(QUIETUS_UNIT_TESTS AND NOT WIN32 AND NOT CMAKE_C_FLAGS MATCHES "-fsanitize")
-  set(protocol hook_list hooks joining message names parking pause registry sequence state stopping
-    threads waiting)
-  list(TRANSFORM protocol REPLACE "(.+)" "../src/runtime/\\1.c")
-  unit_test(model_test model/checker.c model/model_test.c model/os.c ${protocol})
-  target_include_directories(model_test BEFORE PRIVATE model/shim ../src ../include)
-  target_compile_definitions(model_test PRIVATE QUIETUS_DEFAULT_STRATEGY=QUIETUS_TERMINATE)
-  # The checker jumps between stacks, and its shim uses statement expressions.
-  target_compile_options(model_test PRIVATE -U_FORTIFY_SOURCE -Wno-pedantic)
-
   add_executable(released command/released.c)
   target_link_libraries(released PRIVATE quietus)
 

@@ -23,6 +23,15 @@ typedef enum quietus_strategy {
 QUIETUS_API QUIETUS_NORETURN void quietus_exit(int code);
 QUIETUS_API QUIETUS_NORETURN void quietus_exit_with(quietus_strategy strategy, int code);
 
+/* What a return from main means, with the same promises: the executable's destructors and atexit
+ * handlers run under the deadline, and then it leaves by the default strategy. Call it on the main
+ * thread. Linking quietus::main calls it for you. */
+QUIETUS_API QUIETUS_NORETURN void quietus_return_from_main(int code);
+
+/* A forked child's exit leaves alone what was the parent's: buffered output, hooks and temporary
+ * files. This makes them the child's, for a daemon whose parent ends with _exit. */
+QUIETUS_API void quietus_keep_inherited(void);
+
 /* Records a failure for the coming exit, and returns. A code of 0 records nothing. */
 QUIETUS_API void quietus_fail(int code);
 
@@ -44,8 +53,8 @@ QUIETUS_API const char *quietus_strategy_name(quietus_strategy strategy);
 /* A field of zero means its default. Time spent waiting for a reader of output is not counted. */
 typedef struct quietus_options {
   unsigned deadline_ms;    /* 3,000: each hook, the destructors, and tasks at a successful exit */
-  unsigned grace_ms;       /* 250: tasks at a failing exit, discardable work, a held stream */
-  unsigned must_finish_ms; /* 60,000: must-finish regions and tasks */
+  unsigned grace_ms;       /* 250: tasks at a failing exit, discardable work, a sleeper's stream */
+  unsigned must_finish_ms; /* 60,000: must-finish regions and tasks, and custom streams */
 } quietus_options;
 
 /* Replaces all the options. NULL restores the defaults. */
@@ -72,6 +81,20 @@ QUIETUS_API quietus_status quietus_remove_hook(quietus_hook hook, void *context)
 /* From a hook: true stops its deadline's clock while it hands output to something slow, and false
  * starts it again. A plain blocking write needs neither call. */
 QUIETUS_API void quietus_hook_delivering(bool delivering);
+
+/* For quietus.hpp alone. A buffer's hook also runs in a forked child, and its handler is called
+ * at the fork, to mark the parent's bytes, and at the child's exit, to drop them. */
+// NOLINTBEGIN(bugprone-reserved-identifier)
+typedef void (*quietus__fork_handler)(void *context, bool is_exiting);
+QUIETUS_API quietus_status quietus__add_buffer_hook(const char *name, quietus_hook hook,
+                                                    void *context, quietus__fork_handler on_fork);
+QUIETUS_API bool quietus__may_others_run(void);
+/* Until `have_left` says so, or no other thread can still be inside the buffer. */
+QUIETUS_API void quietus__await_writers(int descriptor, bool (*have_left)(void *buffer),
+                                        void *buffer);
+QUIETUS_API void quietus__sleep_briefly(void);
+QUIETUS_API void quietus__report_lost_buffer(const char *why);
+// NOLINTEND(bugprone-reserved-identifier)
 
 #ifdef __cplusplus
 }

@@ -1,10 +1,11 @@
 /* A thread pool that an exit can stop. Workers have a safe point between chunks and tasks, and
  * queued work is dropped at exit. A thread that uses the pool becomes known, as discardable, and
- * each call that waits is a safe point for it: hold no lock across one. */
+ * each call that waits is a safe point for it: hold no lock across one. Inside a needed task, a
+ * successful exit lets those calls finish. */
 #ifndef QUIETUS_POOL_H
 #define QUIETUS_POOL_H
 
-#include <quietus/base.h>
+#include <quietus/threads.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -50,7 +51,8 @@ QUIETUS_API quietus_status quietus_group_create(quietus_group **group, quietus_p
 QUIETUS_API quietus_status quietus_group_run(quietus_group *group, quietus_task_body body,
                                              void *context, const quietus_task_options *options);
 /* Works on the group's tasks until none is queued or running. One thread waits at a time, and
- * not from one of the group's own tasks: either is QUIETUS_INVALID_STATE. */
+ * not from one of the group's own tasks: either is QUIETUS_INVALID_STATE. So is a forked child's
+ * first wait, if tasks were left behind in the parent. */
 QUIETUS_API quietus_status quietus_group_wait(quietus_group *group);
 /* Waits, then frees the group. NULL is ignored. */
 QUIETUS_API void quietus_group_destroy(quietus_group *group);

@@ -14,7 +14,7 @@ extern "C" {
 
 typedef enum quietus_flag {
   /* Thread or task: its result does not matter, so even a successful exit gives it only the
-   * grace. Anything else gets the deadline, since it may be about to fail. */
+   * grace. Anything else is needed: it gets the deadline, and missing that fails the exit. */
   QUIETUS_DISCARDABLE = 1,
   /* Task: it is a must-finish region, and an exit runs it even if it is still queued. */
   QUIETUS_MUST_FINISH = 2,
@@ -45,14 +45,17 @@ static inline void quietus_safe_point(void) {
 }
 
 /* Around a wait during which a registered thread holds nothing; nobody waits for it meanwhile.
- * The end is a safe point, so release a condition variable's mutex before it. */
+ * The end is a safe point. For condition variables, use <quietus/waits.h> or quietus.hpp. */
 QUIETUS_API void quietus_blocking_begin(void);
 QUIETUS_API void quietus_blocking_end(void);
+/* The end of a wait that returns with a lock. False means that the thread has to stop: release the
+ * lock, call quietus_blocking_end, and take it again. */
+QUIETUS_API bool quietus_blocking_try_end(void);
 
 /* Around work that an exit must not cut, such as committing an output file. Regions nest, cover
  * the pool work that they start, and ignore safe points. One that outlasts must_finish_ms fails
  * the exit. A thread that calls exit gives up its own. Once an exit has stopped waiting for
- * threads, the begin call parks instead. The name must stay valid until the region ends. */
+ * threads, the begin call parks instead. The name is copied. */
 QUIETUS_API quietus_status quietus_must_finish_begin(const char *name);
 QUIETUS_API void quietus_must_finish_end(void);
 

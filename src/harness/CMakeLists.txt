@@ -24,7 +24,7 @@ add_library(quietus-cycle STATIC
   cycle/pairing.c cycle/record.c cycle/spawn.${quietus_os}.c cycle/tree.${quietus_os}.c cycle/watch.c
   image/elf.${quietus_os}.c image/pe.c
   support/json.c support/memory.c support/open.${quietus_os}.c support/quoting.c support/text.c
-  ../os/clock.${quietus_os}.c)
+  ../os/clock.${quietus_os}.c ../os/processors.${quietus_os}.c)
 target_include_directories(quietus-cycle PUBLIC . .. "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(quietus-cycle PUBLIC XXH_INLINE_ALL)
 target_link_libraries(quietus-cycle PUBLIC quietus-needs-jansson quietus-needs-utf8proc

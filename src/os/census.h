@@ -4,27 +4,28 @@
 
 #include "os/self.h"
 
-typedef bool (*quietus__thread_test)(quietus__thread_id id);
-
 #define QUIETUS__UNLISTED_THREAD ((quietus__thread_id) - 1)
 
-/* The first live thread that passes the test, 0 for none, or QUIETUS__UNLISTED_THREAD when the
- * system will not list them. The system's own idle threads are left out. */
-quietus__thread_id quietus__find_thread(quietus__thread_test test);
+typedef bool (*quietus__thread_test)(quietus__thread_id id, const void *context);
+
+/* The first live thread, other than the caller, that passes the test; 0 for none; or
+ * QUIETUS__UNLISTED_THREAD when the system will not list them. A NULL test passes any thread. */
+quietus__thread_id quietus__find_thread(quietus__thread_test test, const void *context);
 quietus__thread_id quietus__main_thread(void);
 
-static inline bool quietus__is_another_thread(quietus__thread_id id) {
-  return id != quietus__self_id();
-}
+typedef struct quietus__sample {
+  enum { QUIETUS__UNSEEN, QUIETUS__EXECUTING, QUIETUS__WAITING, QUIETUS__WRITING } doing;
+  int descriptor; /* of the write; negative where the system does not tell */
+} quietus__sample;
 
-static inline bool quietus__has_other_threads(void) {
-  return quietus__find_thread(quietus__is_another_thread) != 0;
-}
+quietus__sample quietus__sample_thread(quietus__thread_id id);
 
-/* Inside a system call that writes. */
-bool quietus__thread_is_writing(quietus__thread_id id);
-/* False when ending the process now could catch the thread on its way into a wait, still holding
- * the lock that guards it. */
-bool quietus__thread_is_settled(quietus__thread_id id);
+/* A test whose context points to a descriptor. A negative one, on either side, matches any. */
+static inline bool quietus__is_writing_to(quietus__thread_id id, const void *descriptor) {
+  quietus__sample seen = quietus__sample_thread(id);
+  int wanted = *(const int *)descriptor;
+  return seen.doing == QUIETUS__WRITING &&
+         (wanted < 0 || seen.descriptor < 0 || seen.descriptor == wanted);
+}
 
 #endif

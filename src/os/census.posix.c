@@ -37,19 +37,19 @@ static bool has_ended(quietus__thread_id id) {
   return field && (strtoul(field, NULL, 10) & KERNEL_PF_EXITING);
 }
 
-quietus__thread_id quietus__find_thread(quietus__thread_test test) {
+quietus__thread_id quietus__find_thread(quietus__thread_test test, const void *context) {
   /* opendir would allocate. */
   int tasks = open("/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (tasks < 0)
     return QUIETUS__UNLISTED_THREAD;
   _Alignas(struct dirent64) char entries[2048];
-  quietus__thread_id found = 0;
+  quietus__thread_id found = 0, self = quietus__self_id();
   long size;
   while (!found && (size = syscall(SYS_getdents64, tasks, entries, sizeof entries)) > 0)
     for (long at = 0; !found && at < size;) {
       const struct dirent64 *entry = (const void *)(entries + at);
       quietus__thread_id id = strtoul(entry->d_name, NULL, 10);
-      if (id && test(id) && !has_ended(id))
+      if (id && id != self && (!test || test(id, context)) && !has_ended(id))
         found = id;
       at += entry->d_reclen;
     }
@@ -59,19 +59,16 @@ quietus__thread_id quietus__find_thread(quietus__thread_test test) {
 
 quietus__thread_id quietus__main_thread(void) { return (quietus__thread_id)getpid(); }
 
-bool quietus__thread_is_writing(quietus__thread_id id) {
-  char text[32];
-  if (!read_task_file(id, "/syscall", text, sizeof text))
-    return false;
-  char *end;
-  long call = strtol(text, &end, 10);
-  return end != text && (call == SYS_write || call == SYS_writev || call == SYS_pwrite64 ||
-                         call == SYS_pwritev || call == SYS_sendto || call == SYS_sendmsg ||
-                         call == SYS_sendfile || call == SYS_vmsplice);
-}
-
-bool quietus__thread_is_settled(quietus__thread_id id) {
-  /* exit() kills no thread until the last destructor has run. */
-  (void)id;
-  return true;
+quietus__sample quietus__sample_thread(quietus__thread_id id) {
+  char text[32], *arguments;
+  /* A tick that interrupts a thread would see only its own read of this file. */
+  if (id == quietus__self_id() || !read_task_file(id, "/syscall", text, sizeof text))
+    return (quietus__sample){QUIETUS__UNSEEN, -1};
+  long call = strtol(text, &arguments, 10);
+  if (arguments == text || call < 0)
+    return (quietus__sample){QUIETUS__EXECUTING, -1};
+  if (call == SYS_write || call == SYS_writev || call == SYS_pwrite64 || call == SYS_pwritev ||
+      call == SYS_sendto || call == SYS_sendmsg || call == SYS_sendfile || call == SYS_vmsplice)
+    return (quietus__sample){QUIETUS__WRITING, (int)strtol(arguments, NULL, 16)};
+  return (quietus__sample){QUIETUS__WAITING, -1};
 }

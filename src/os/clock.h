@@ -4,15 +4,13 @@
 
 #include <stdint.h>
 
+#define QUIETUS__FOREVER 0xffffffffU
+
 /* Monotonic. */
 uint64_t quietus__now_ns(void);
 static inline uint64_t quietus__now_us(void) { return quietus__now_ns() / 1000; }
-/* One turn of a busy wait, which lets the core's other thread run. */
-void quietus__relax(void);
 /* May return early. */
 void quietus__sleep_ms(unsigned duration);
 void quietus__yield(void);
-/* The processors that this process may use. */
-unsigned quietus__processor_count(void);
 
 #endif

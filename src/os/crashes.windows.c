@@ -20,8 +20,6 @@ static void on_abort(int signal_number) {
 
 void quietus__catch_crashes(void (*on_crash)(void)) {
   quietus__reserve_stack();
-  if (crash_handler)
-    return;
   crash_handler = on_crash;
   SetUnhandledExceptionFilter(on_exception);
   signal(SIGABRT, on_abort);

@@ -13,12 +13,8 @@ static PEB *process_block(void) {
   return NtCurrentTeb()->ProcessEnvironmentBlock;
 }
 
-static IMAGE_NT_HEADERS *headers(HMODULE module) {
-  return quietus__at(module, (DWORD)((IMAGE_DOS_HEADER *)module)->e_lfanew);
-}
-
 static IMAGE_DATA_DIRECTORY exports_of(HMODULE module) {
-  return headers(module)->OptionalHeader.DataDirectory[IMAGE_DIRECTORY_ENTRY_EXPORT];
+  return quietus__headers(module)->OptionalHeader.DataDirectory[IMAGE_DIRECTORY_ENTRY_EXPORT];
 }
 
 HMODULE quietus__next_module(HMODULE previous) {
@@ -77,17 +73,37 @@ quietus__function quietus__find_export(HMODULE module, const char *name) {
   return NULL;
 }
 
-void *quietus__find_section(HMODULE module, const char name[IMAGE_SIZEOF_SHORT_NAME]) {
-  IMAGE_NT_HEADERS *image = headers(module);
-  IMAGE_SECTION_HEADER *sections = IMAGE_FIRST_SECTION(image);
+quietus__function quietus__find_in_ntdll(const char *name) {
+  return quietus__find_export(quietus__find_module("ntdll.dll"), name);
+}
+
+quietus__function *quietus__find_import(HMODULE module, const char *name) {
+  const IMAGE_DATA_DIRECTORY *directories = quietus__headers(module)->OptionalHeader.DataDirectory;
+  DWORD table = directories[IMAGE_DIRECTORY_ENTRY_IMPORT].VirtualAddress;
+  for (const IMAGE_IMPORT_DESCRIPTOR *library = quietus__at(module, table);
+       table && library->Name && library->OriginalFirstThunk; library++) {
+    const ULONG_PTR *imports = quietus__at(module, library->OriginalFirstThunk);
+    for (size_t i = 0; imports[i]; i++)
+      if (!IMAGE_SNAP_BY_ORDINAL(imports[i]) &&
+          strcmp(quietus__at(module, imports[i] + sizeof(WORD)), name) == 0)
+        return (quietus__function *)quietus__at(module, library->FirstThunk) + i;
+  }
+  return NULL;
+}
+
+const IMAGE_SECTION_HEADER *quietus__find_section(HMODULE module, const char *name) {
+  IMAGE_NT_HEADERS *image = quietus__headers(module);
+  const IMAGE_SECTION_HEADER *sections = IMAGE_FIRST_SECTION(image);
+  size_t length = strlen(name);
   for (WORD i = 0; i < image->FileHeader.NumberOfSections; i++)
-    if (memcmp(sections[i].Name, name, IMAGE_SIZEOF_SHORT_NAME) == 0)
-      return quietus__at(module, sections[i].VirtualAddress);
+    if (memcmp(sections[i].Name, name, length + (length < IMAGE_SIZEOF_SHORT_NAME)) == 0)
+      return &sections[i];
   return NULL;
 }
 
 bool quietus__module_contains(HMODULE module, const void *address) {
-  return (ULONG_PTR)address - (ULONG_PTR)module < headers(module)->OptionalHeader.SizeOfImage;
+  return (ULONG_PTR)address - (ULONG_PTR)module <
+         quietus__headers(module)->OptionalHeader.SizeOfImage;
 }
 
 bool quietus__holding_loader_lock(void) {
@@ -95,9 +111,7 @@ bool quietus__holding_loader_lock(void) {
   return *lock && (ULONG_PTR)(*lock)->OwningThread == GetCurrentThreadId();
 }
 
-bool quietus__is_wine(void) {
-  return quietus__find_export(quietus__find_module("ntdll.dll"), "wine_get_version") != NULL;
-}
+bool quietus__is_wine(void) { return quietus__find_in_ntdll("wine_get_version") != NULL; }
 
 void quietus__reserve_stack(void) {
   ULONG size = SPARE_STACK;

@@ -14,7 +14,10 @@ HMODULE quietus__next_module(HMODULE previous);
 HMODULE quietus__find_module(const char *name);
 /* NULL when the module is NULL, lacks the export or forwards it. */
 quietus__function quietus__find_export(HMODULE module, const char *name);
-void *quietus__find_section(HMODULE module, const char name[IMAGE_SIZEOF_SHORT_NAME]);
+quietus__function quietus__find_in_ntdll(const char *name);
+/* The module's pointer to a function that it imports by this name, or NULL. */
+quietus__function *quietus__find_import(HMODULE module, const char *name);
+const IMAGE_SECTION_HEADER *quietus__find_section(HMODULE module, const char *name);
 bool quietus__module_contains(HMODULE module, const void *address);
 bool quietus__holding_loader_lock(void);
 bool quietus__is_wine(void);
@@ -23,6 +26,10 @@ void quietus__reserve_stack(void);
 
 static inline void *quietus__at(HMODULE module, ULONG_PTR offset) {
   return (char *)module + offset;
+}
+
+static inline IMAGE_NT_HEADERS *quietus__headers(HMODULE module) {
+  return quietus__at(module, (DWORD)((IMAGE_DOS_HEADER *)module)->e_lfanew);
 }
 
 #endif

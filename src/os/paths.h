@@ -10,6 +10,7 @@ typedef struct quietus__path quietus__path;
 /* NULL when memory has run out or the text is no path. */
 quietus__path *quietus__path_make(const char *text);
 void quietus__path_free(quietus__path *path);
+/* Whether they name one entry of one directory, by whatever route. */
 bool quietus__path_equal(const quietus__path *left, const quietus__path *right);
 /* True if it is gone, or will be when the process ends. On Windows this closes the process's
  * handles to the file if they are in the way. On POSIX it is safe in a signal handler. */

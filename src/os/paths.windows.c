@@ -46,13 +46,52 @@ quietus__path *quietus__path_make(const char *text) {
   return path;
 }
 
+static bool is_same_text(const wchar_t *left, const wchar_t *right) {
+  return CompareStringOrdinal(left, -1, right, -1, TRUE) == CSTR_EQUAL;
+}
+
+/* With links followed and short names spelt out. A file that is gone leaves only its directory to
+ * resolve. */
+static bool resolve_path(const quietus__path *path, wchar_t resolved[LONGEST_PATH]) {
+  const wchar_t *name = wcsrchr(path->text, L'\\');
+  size_t directory_length = (size_t)(name - path->text) + 1;
+  memcpy(resolved, path->text, directory_length * sizeof *name);
+  resolved[directory_length] = L'\0';
+  const wchar_t *const tries[] = {path->text, resolved};
+  for (size_t i = 0; i < 2; i++) {
+    HANDLE file = CreateFileW(tries[i], 0, SHARE_ALL, NULL, OPEN_EXISTING,
+                              i ? FILE_FLAG_BACKUP_SEMANTICS : FILE_FLAG_OPEN_REPARSE_POINT, NULL);
+    if (file == INVALID_HANDLE_VALUE)
+      continue;
+    DWORD length = GetFinalPathNameByHandleW(file, resolved, LONGEST_PATH, VOLUME_NAME_NT);
+    CloseHandle(file);
+    if (!length || length + wcslen(name) >= LONGEST_PATH)
+      return false;
+    if (i)
+      memcpy(resolved + length, name, (wcslen(name) + 1) * sizeof *name);
+    return true;
+  }
+  return false;
+}
+
 bool quietus__path_equal(const quietus__path *left, const quietus__path *right) {
-  return CompareStringOrdinal(left->text, -1, right->text, -1, TRUE) == CSTR_EQUAL;
+  if (is_same_text(left->text, right->text))
+    return true;
+  /* Only a short name, which has a tilde, is another spelling of the last part. */
+  const wchar_t *one = wcsrchr(left->text, L'\\'), *other = wcsrchr(right->text, L'\\');
+  if (!is_same_text(one, other) && !wcschr(one, L'~') && !wcschr(other, L'~'))
+    return false;
+  wchar_t *resolved = take_memory((size_t)2 * (LONGEST_PATH + PREFIX_ROOM) * sizeof *resolved);
+  wchar_t *second = resolved ? resolved + LONGEST_PATH + PREFIX_ROOM : NULL;
+  bool is_equal = resolved && resolve_path(left, resolved) && resolve_path(right, second) &&
+                  is_same_text(resolved, second);
+  HeapFree(GetProcessHeap(), 0, resolved);
+  return is_equal;
 }
 
 /* CreateFile would convert the path on the heap. */
 static LONG open_path(const quietus__path *path, ACCESS_MASK access, ULONG options, HANDLE *file) {
-  open_call open = (open_call)quietus__find_export(quietus__find_module("ntdll.dll"), "NtOpenFile");
+  open_call open = (open_call)quietus__find_in_ntdll("NtOpenFile");
   USHORT size = (USHORT)(path->length * sizeof *path->text);
   UNICODE_STRING name = {size, size, (wchar_t *)(ULONG_PTR)path->text};
   OBJECT_ATTRIBUTES attributes = {

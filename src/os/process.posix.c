@@ -1,13 +1,14 @@
 #include "os/process.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-quietus_strategy quietus__effective_strategy(quietus_strategy asked) {
-  return asked == QUIETUS_JOIN ? asked : QUIETUS_TERMINATE;
-}
+unsigned long quietus__process_id(void) { return (unsigned long)getpid(); }
+
+void quietus__call_in_forked_child(void (*function)(void)) { pthread_atfork(NULL, NULL, function); }
 
 const char *quietus__last_call_name(quietus_strategy strategy) {
   return strategy == QUIETUS_JOIN ? "exit" : "_exit";
@@ -31,18 +32,4 @@ void quietus__write_error(const char *text, size_t size) {
     text += written;
     size -= (size_t)written;
   }
-}
-
-void quietus__defer_pipe_signal(void (*on_signal)(int)) {
-  /* A handler, unlike SIG_IGN or a mask, covers every thread and is not passed to children. */
-  struct sigaction action;
-  if (sigaction(SIGPIPE, NULL, &action) == 0 && action.sa_handler == SIG_DFL) {
-    action = (struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART};
-    sigaction(SIGPIPE, &action, NULL);
-  }
-}
-
-void quietus__raise_pipe_signal(void) {
-  signal(SIGPIPE, SIG_DFL);
-  raise(SIGPIPE);
 }

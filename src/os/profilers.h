@@ -10,6 +10,7 @@ typedef struct quietus__profiler {
   void (*write)(void); /* NULL for an instrumented module that has been stripped */
   bool in_executable;
   bool writes_once; /* gcov, for which a second call does nothing */
+  bool is_written;  /* for the caller */
 } quietus__profiler;
 
 /* Returns how many it stored. It may block, but only for a module that looks instrumented. */

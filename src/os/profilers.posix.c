@@ -32,7 +32,8 @@ typedef struct search {
 
 static void add(search *state, void (*write)(void), bool writes_once) {
   if (state->count < state->capacity)
-    state->found[state->count++] = (quietus__profiler){write, state->modules == 1, writes_once};
+    state->found[state->count++] =
+        (quietus__profiler){write, state->modules == 1, writes_once, false};
 }
 
 static void search_symbols(search *state, const char *file, size_t size, uintptr_t bias,

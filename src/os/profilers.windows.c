@@ -6,22 +6,6 @@
 
 enum { LONGEST_MODULE_PATH = 1024 };
 
-/* Both gcov runtimes make directories and read the environment through the C runtime. */
-static bool imports_like_gcov(HMODULE module, const IMAGE_NT_HEADERS *headers) {
-  DWORD table = headers->OptionalHeader.DataDirectory[IMAGE_DIRECTORY_ENTRY_IMPORT].VirtualAddress;
-  bool makes_directories = false, reads_environment = false;
-  for (const IMAGE_IMPORT_DESCRIPTOR *library = quietus__at(module, table);
-       table && library->Name && library->OriginalFirstThunk; library++)
-    for (const ULONG_PTR *import = quietus__at(module, library->OriginalFirstThunk); *import;
-         import++) {
-      const char *name =
-          IMAGE_SNAP_BY_ORDINAL(*import) ? "" : quietus__at(module, *import + sizeof(WORD));
-      makes_directories = makes_directories || strcmp(name, "_mkdir") == 0;
-      reads_environment = reads_environment || strcmp(name, "getenv") == 0;
-    }
-  return makes_directories && reads_environment;
-}
-
 static const char *map_file(HMODULE module, ULONGLONG *size) {
   wchar_t path[LONGEST_MODULE_PATH] = {0};
   GetModuleFileNameW(module, path, LONGEST_MODULE_PATH - 1);
@@ -35,8 +19,8 @@ static const char *map_file(HMODULE module, ULONGLONG *size) {
   return section ? MapViewOfFile(section, FILE_MAP_READ, 0, 0, 0) : NULL;
 }
 
-static size_t search_symbols(HMODULE module, IMAGE_NT_HEADERS *headers, quietus__profiler *found,
-                             size_t capacity) {
+static size_t search_symbols(HMODULE module, quietus__profiler *found, size_t capacity) {
+  IMAGE_NT_HEADERS *headers = quietus__headers(module);
   ULONGLONG size;
   const char *file = map_file(module, &size);
   DWORD count = headers->FileHeader.NumberOfSymbols;
@@ -55,14 +39,12 @@ static size_t search_symbols(HMODULE module, IMAGE_NT_HEADERS *headers, quietus_
     /* 32-bit names carry a leading underscore. */
     const char *name = file + names + symbols[i].N.Name.Long + (sizeof(void *) == 4);
     bool is_gcc = strcmp(name, "__gcov_exit") == 0;
+    ULONG_PTR section = IMAGE_FIRST_SECTION(headers)[symbols[i].SectionNumber - 1].VirtualAddress;
     if (is_gcc || strcmp(name, "llvm_writeout_files") == 0 ||
         strcmp(name, "__llvm_profile_write_file") == 0)
-      found[stored++] = (quietus__profiler){
-          (quietus__function)(ULONG_PTR)quietus__at(
-              module,
-              (ULONG_PTR)IMAGE_FIRST_SECTION(headers)[symbols[i].SectionNumber - 1].VirtualAddress +
-                  symbols[i].Value),
-          module == quietus__next_module(NULL), is_gcc};
+      found[stored++] =
+          (quietus__profiler){(quietus__function)((ULONG_PTR)module + section + symbols[i].Value),
+                              module == quietus__next_module(NULL), is_gcc, false};
   }
   return stored;
 }
@@ -71,16 +53,16 @@ size_t quietus__find_profilers(quietus__profiler *found, size_t capacity) {
   size_t count = 0;
   for (HMODULE module = NULL;
        count < capacity && (module = quietus__next_module(module)) != NULL;) {
-    IMAGE_NT_HEADERS *headers =
-        quietus__at(module, (ULONG_PTR)((IMAGE_DOS_HEADER *)module)->e_lfanew);
-    bool is_llvm = quietus__find_section(module, ".lprfc\0") != NULL;
-    size_t stored =
-        headers->FileHeader.NumberOfSymbols && (is_llvm || imports_like_gcov(module, headers))
-            ? search_symbols(module, headers, found + count, capacity - count)
-            : 0;
+    bool is_llvm = quietus__find_section(module, ".lprfc") != NULL;
+    size_t stored = 0;
+    /* Both gcov runtimes make directories and read the environment through the C runtime. */
+    if (quietus__headers(module)->FileHeader.NumberOfSymbols &&
+        (is_llvm ||
+         (quietus__find_import(module, "_mkdir") && quietus__find_import(module, "getenv"))))
+      stored = search_symbols(module, found + count, capacity - count);
     if (is_llvm && !stored)
       found[count + stored++] =
-          (quietus__profiler){NULL, module == quietus__next_module(NULL), false};
+          (quietus__profiler){NULL, module == quietus__next_module(NULL), false, false};
     count += stored;
   }
   return count;

@@ -6,10 +6,10 @@
 #ifndef QUIETUS_OS_WAKEUP_H
 #define QUIETUS_OS_WAKEUP_H
 
+#include "os/clock.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
-
-#define QUIETUS__FOREVER 0xffffffffU
 
 enum { QUIETUS__UNPOKED, QUIETUS__POKED, QUIETUS__AWAITED };
 
@@ -20,14 +20,21 @@ typedef struct quietus__wakeup {
 
 /* Call it on zeroed storage, or again. Where it fails, waits poll instead. */
 bool quietus__wakeup_open(quietus__wakeup *wakeup);
-void quietus__wakeup_poke(quietus__wakeup *wakeup);
-/* May return early. Of two threads that wait at once, one may miss a poke. */
-void quietus__wakeup_wait(quietus__wakeup *wakeup, unsigned timeout_ms);
-/* Spins until there is a poke, which it leaves for the next wait, or the time is up. */
-void quietus__wakeup_watch(quietus__wakeup *wakeup, unsigned duration_us);
-
 /* The system's part of a wait and of a poke. */
 void quietus__wakeup_sleep(quietus__wakeup *wakeup, unsigned timeout_ms);
 void quietus__wakeup_end_sleep(quietus__wakeup *wakeup);
+
+static inline void quietus__wakeup_poke(quietus__wakeup *wakeup) {
+  if (atomic_exchange(&wakeup->signal, QUIETUS__POKED) == QUIETUS__AWAITED)
+    quietus__wakeup_end_sleep(wakeup);
+}
+
+/* May return early. Of two threads that wait at once, one may miss a poke. */
+static inline void quietus__wakeup_wait(quietus__wakeup *wakeup, unsigned timeout_ms) {
+  if (atomic_exchange(&wakeup->signal, QUIETUS__AWAITED) != QUIETUS__POKED)
+    quietus__wakeup_sleep(wakeup, timeout_ms);
+  /* An exchange, so that the caller sees what came before a poke that it swallows. */
+  atomic_exchange(&wakeup->signal, QUIETUS__UNPOKED);
+}
 
 #endif

@@ -9,18 +9,20 @@
 #define QUIETUS__TICK_MS 20U
 
 typedef struct quietus__watchdog {
-  void (*tick)(void); /* set before arming; need not return */
-  atomic_bool armed;
+  void (*tick)(void);  /* set before arming; need not return */
   atomic_ulong thread; /* its id once it runs */
-  quietus__wakeup alarm;
   quietus__wakeup started;
+  quietus__wakeup alarm;        /* Windows */
+  atomic_bool is_armed;         /* Windows */
+  atomic_bool has_tried_thread; /* POSIX */
+  atomic_int timer;             /* POSIX: its id plus one */
 } quietus__watchdog;
 
 /* At load. */
 void quietus__watchdog_open(quietus__watchdog *watchdog);
 /* Gives the standby thread its chance to start before the caller's threads can block it. */
 void quietus__watchdog_settle(quietus__watchdog *watchdog);
-/* Starts the ticks; false if none will come. They may interrupt the calling thread. */
+/* Starts the ticks, which may interrupt the caller; false if none will come. May be repeated. */
 bool quietus__watchdog_arm(quietus__watchdog *watchdog);
 /* Tries to move the ticks off the calling thread, before it runs code that signals would disturb.
  * This may block, so ticks go on meanwhile. */

@@ -1,7 +1,5 @@
 #include "os/watchdog.h"
 
-#include "os/clock.h"
-
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
@@ -17,8 +15,9 @@
 #define TICK_SIGNAL (SIGRTMAX - 1)
 
 static quietus__watchdog *ticking;
-static atomic_int timer = -1;
-static atomic_bool tried_thread;
+/* A tick blocks every signal, so that no handler can exit inside it. One that takes the exit over
+ * goes back to this mask. */
+static sigset_t runners_mask;
 
 void quietus__watchdog_open(quietus__watchdog *watchdog) { (void)watchdog; }
 
@@ -32,21 +31,24 @@ static void on_timer(int signal_number) {
   errno = interrupted_error;
 }
 
-static void stop_timer(void) {
-  int running = atomic_exchange(&timer, -1);
-  if (running >= 0)
-    syscall(SYS_timer_delete, running);
+static void stop_timer(quietus__watchdog *watchdog) {
+  int timer = atomic_exchange(&watchdog->timer, 0);
+  if (timer)
+    syscall(SYS_timer_delete, timer - 1);
 }
 
 bool quietus__watchdog_arm(quietus__watchdog *watchdog) {
   ticking = watchdog;
-  atomic_store(&watchdog->armed, true);
+  if (atomic_load(&watchdog->thread))
+    return true;
+  stop_timer(watchdog);
   struct sigaction action = {.sa_handler = on_timer, .sa_flags = SA_RESTART};
+  sigfillset(&action.sa_mask);
   sigaction(TICK_SIGNAL, &action, NULL);
   sigset_t tick;
   sigemptyset(&tick);
   sigaddset(&tick, TICK_SIGNAL);
-  pthread_sigmask(SIG_UNBLOCK, &tick, NULL);
+  pthread_sigmask(SIG_UNBLOCK, &tick, &runners_mask);
 
   /* The C library's timer_create may allocate. */
   struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TICK_SIGNAL};
@@ -55,7 +57,7 @@ bool quietus__watchdog_arm(quietus__watchdog *watchdog) {
   struct itimerspec schedule = {period, period};
   int created = -1;
   syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &created);
-  atomic_store(&timer, created);
+  atomic_store(&watchdog->timer, created + 1);
   if (created >= 0 && syscall(SYS_timer_settime, created, 0, &schedule, NULL) == 0)
     return true;
   quietus__watchdog_isolate(watchdog);
@@ -74,20 +76,26 @@ static void *tick_forever(void *argument) {
 }
 
 void quietus__watchdog_isolate(quietus__watchdog *watchdog) {
-  if (atomic_exchange(&tried_thread, true))
+  if (atomic_exchange(&watchdog->has_tried_thread, true))
     return;
+  /* The thread inherits this mask, and so runs none of the program's handlers. */
+  sigset_t others;
+  sigfillset(&others);
+  sigdelset(&others, TICK_SIGNAL);
+  pthread_sigmask(SIG_SETMASK, &others, &runners_mask);
   pthread_t thread;
-  if (pthread_create(&thread, NULL, tick_forever, watchdog) != 0)
-    return;
-  while (!atomic_load(&watchdog->thread))
-    quietus__wakeup_wait(&watchdog->started, QUIETUS__TICK_MS);
-  stop_timer();
+  if (pthread_create(&thread, NULL, tick_forever, watchdog) == 0) {
+    while (!atomic_load(&watchdog->thread))
+      quietus__wakeup_wait(&watchdog->started, QUIETUS__TICK_MS);
+    stop_timer(watchdog);
+  }
+  pthread_sigmask(SIG_SETMASK, &runners_mask, NULL);
 }
 
 bool quietus__watchdog_replace(quietus__watchdog *watchdog) {
   /* A tick from the timer means that making a thread failed or stuck: do not try again. */
   if (atomic_exchange(&watchdog->thread, 0))
-    atomic_store(&tried_thread, false);
-  stop_timer();
+    atomic_store(&watchdog->has_tried_thread, false);
+  pthread_sigmask(SIG_SETMASK, &runners_mask, NULL);
   return quietus__watchdog_arm(watchdog);
 }

@@ -11,7 +11,7 @@ static DWORD WINAPI stand_by(void *argument) {
   if (!atomic_compare_exchange_strong(&watchdog->thread, &vacant, GetCurrentThreadId()))
     Sleep(INFINITE);
   quietus__wakeup_poke(&watchdog->started);
-  while (!atomic_load(&watchdog->armed))
+  while (!atomic_load(&watchdog->is_armed))
     quietus__wakeup_wait(&watchdog->alarm, QUIETUS__FOREVER);
   for (;;) {
     Sleep(QUIETUS__TICK_MS);
@@ -44,7 +44,7 @@ void quietus__watchdog_settle(quietus__watchdog *watchdog) {
 }
 
 bool quietus__watchdog_arm(quietus__watchdog *watchdog) {
-  atomic_store(&watchdog->armed, true);
+  atomic_store(&watchdog->is_armed, true);
   quietus__wakeup_poke(&watchdog->alarm);
   quietus__watchdog_settle(watchdog);
   return atomic_load(&watchdog->thread) != 0;

@@ -1,4 +1,4 @@
-set(borrowed census clock self streams)
+set(borrowed census clock memory self streams)
 list(TRANSFORM borrowed REPLACE "(.+)" "../os/\\1.${quietus_os}.c")
 add_library(quietus-probe MODULE delays.c events.c uses.c hooks.${quietus_os}.c
   platform.${quietus_os}.c ${borrowed})
@@ -8,7 +8,7 @@ set_target_properties(quietus-probe PROPERTIES PREFIX ""
 
 if(WIN32)
   target_sources(quietus-probe PRIVATE handles.windows.c imports.windows.c inject.windows.c
-    ../os/image.windows.c)
+    ../os/image.windows.c ../os/runtimes.windows.c)
 endif()
 if(MSVC)
   set_target_properties(quietus-probe PROPERTIES MSVC_RUNTIME_LIBRARY MultiThreaded)

@@ -246,7 +246,8 @@ void probe_dropping_streams(probe_call call) {
   probe_own->ending_call = (uint8_t)call;
   quietus__streams_refresh();
   for (quietus__stream stream = {0}; quietus__stream_next(&stream);) {
-    size_t pending = stream.descriptor >= 0 ? quietus__stream_pending(&stream) : 0;
+    const char *bytes;
+    size_t pending = stream.descriptor >= 0 ? quietus__stream_pending(&stream, &bytes) : 0;
     if (pending)
       probe_own->unwritten_descriptor = stream.descriptor;
     probe_own->unwritten_bytes += pending;

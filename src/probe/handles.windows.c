@@ -11,8 +11,7 @@ static bool is_type(const wchar_t *type, const wchar_t *wanted) {
 }
 
 bool probe_is_private_signal(HANDLE object) {
-  query_call query =
-      (query_call)quietus__find_export(quietus__find_module("ntdll.dll"), "NtQueryObject");
+  query_call query = (query_call)quietus__find_in_ntdll("NtQueryObject");
   /* Both answers begin with a counted string. Asking a file for its name could block. */
   struct {
     USHORT size, capacity;

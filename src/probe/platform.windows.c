@@ -24,7 +24,7 @@ uint64_t platform_now_ms(void) { return quietus__now_us() / 1000; }
 void platform_sleep_ms(unsigned duration) { Sleep(duration); }
 bool platform_is_detaching(void) { return shutdown_in_progress(); }
 bool platform_holds_loader_lock(void) { return quietus__holding_loader_lock(); }
-bool platform_has_other_threads(void) { return quietus__has_other_threads(); }
+bool platform_has_other_threads(void) { return quietus__find_thread(NULL, NULL) != 0; }
 
 probe_thread *platform_current(void) {
   DWORD callers_error = GetLastError();
@@ -95,8 +95,7 @@ static void start(void) {
     return;
   probe_mode mode = (probe_mode)probe_given_orders->mode;
   main_thread = GetCurrentThreadId();
-  shutdown_in_progress = (BOOLEAN(NTAPI *)(void))quietus__find_export(
-      quietus__find_module("ntdll.dll"), "RtlDllShutdownInProgress");
+  shutdown_in_progress = (BOOLEAN(NTAPI *)(void))quietus__find_in_ntdll("RtlDllShutdownInProgress");
   if (mode >= PROBE_CRASHES)
     AddVectoredExceptionHandler(FALSE, on_exception);
   if (mode >= PROBE_AUDIT && open_log()) {

@@ -1,12 +1,38 @@
-# The library's sources, relative to src/. The one-file copy is made from the same lists.
-set(quietus_portable_sources early_release files flush hook_list hooks joining message names parking pause
-  profiles registry routing sequence state step stopping threads waiting pool/group pool/job
-  pool/parallel_for pool/pool pool/worker ../os/wakeup)
-list(TRANSFORM quietus_portable_sources REPLACE "(.+)" "runtime/\\1.c")
+# The library's parts, as sources relative to src/. The one-file copy is made from the same lists.
+# SYSTEM stands for posix or windows, and THREADS for the value of QUIETUS_THREADS.
+function(quietus_part name runtime os)
+  list(TRANSFORM runtime REPLACE "(.+)" "runtime/\\1.c")
+  list(TRANSFORM os REPLACE "(.+)" "os/\\1.SYSTEM.c")
+  set(quietus_part_${name} ${runtime} ${os} ${ARGN} PARENT_SCOPE)
+  set(quietus_parts ${quietus_parts} ${name} PARENT_SCOPE)
+endfunction()
 
-foreach(system posix windows)
-  set(quietus_${system}_sources census clock crashes interrupts module paths process profilers
-    reaper self streams wakeup watchdog)
-  list(TRANSFORM quietus_${system}_sources REPLACE "(.+)" "os/\\1.${system}.c")
-endforeach()
-list(APPEND quietus_windows_sources os/image.windows.c)
+set(quietus_parts "")
+set(threads registry parking taking_part waiting pause)
+set(exit state names message readers safety step hooks stopping destructors flush profiles sequence
+  entries buffers)
+list(TRANSFORM threads PREPEND threads/)
+list(TRANSFORM exit PREPEND exit/)
+quietus_part(exit "${threads};${exit}"
+  "census;clock;crashes;memory;module;pipes;plain_exit;process;profilers;self;streams;wakeup;watchdog"
+  os/image.windows.c os/runtimes.windows.c)
+quietus_part(pool "pool/job;pool/frame;pool/worker;pool/parallel_for;pool/group;pool/pool" processors
+  os/thread.THREADS.c)
+quietus_part(files extras/files paths)
+quietus_part(interrupts extras/interrupts interrupts os/thread.THREADS.c)
+quietus_part(early-release extras/early_release reaper)
+
+# Sets `result` to the sources of the parts that follow, for one system.
+function(quietus_sources result system threads)
+  set(sources "")
+  foreach(part IN LISTS ARGN)
+    list(APPEND sources ${quietus_part_${part}})
+  endforeach()
+  if(NOT system STREQUAL "windows")
+    list(FILTER sources EXCLUDE REGEX "\\.windows\\.c$")
+  endif()
+  list(TRANSFORM sources REPLACE SYSTEM ${system})
+  list(TRANSFORM sources REPLACE THREADS ${threads})
+  list(REMOVE_DUPLICATES sources)
+  set(${result} ${sources} PARENT_SCOPE)
+endfunction()

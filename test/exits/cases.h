@@ -7,15 +7,22 @@
 
 #include <stdatomic.h>
 
+#ifdef _WIN32
+#include <io.h>
+#define pipe(ends) _pipe(ends, 4096, O_BINARY)
+#endif
+
 typedef struct exit_case {
   const char *name;
   void (*run)(void);
 } exit_case;
 
 /* Each list ends with a NULL name. */
-extern const exit_case thread_cases[], hook_cases[], stream_cases[], file_cases[], entry_cases[];
+extern const exit_case thread_cases[], hook_cases[], stream_cases[], file_cases[], entry_cases[],
+    race_cases[], reader_cases[], posix_cases[];
 void run_random_program(void);
 void fail_one_call(void);
+void report_no_processors(void);
 
 extern const char *way, *argument;
 extern atomic_int started;
@@ -28,5 +35,8 @@ void shorten_limits(void);
 /* A hook that prints its context. */
 int print_hook(void *text);
 int blocking_hook(void *unused);
+FILE *write_hello(const char *name);
+/* A thread that locks the stream and sleeps. */
+thread_result THREAD_CALL hold_stream(void *stream);
 
 #endif

@@ -7,9 +7,10 @@
 #define close_library FreeLibrary
 #else
 #include <dlfcn.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
+#include <sys/syscall.h>
 #define open_library(path) dlopen(path, RTLD_NOW)
 #define find_function(library, name) ((void (*)(void))(size_t)dlsym(library, name))
 #define close_library dlclose
@@ -67,21 +68,14 @@ static void loader_lock_held(void) {
 }
 
 #ifndef _WIN32
-static void forked(void) {
-  static char text[] = " hook";
-  fflush(stdout);
-  quietus_pool *pool = new_pool(3);
-  quietus_remove_at_exit("temporary");
-  fclose(fopen("temporary", "w"));
-  int status;
-  if (fork() == 0) {
-    quietus_add_hook("print", print_hook, text);
-    quietus_pool_destroy(pool);
-    leave_by(way, 4);
-  }
-  require(wait(&status) > 0 && WEXITSTATUS(status) == 4, "the child's code is wrong\n");
-  require(access("temporary", F_OK) == 0, "the child removed its parent's file\n");
+static bool has_no_processors;
+
+int sched_getaffinity(pid_t process, size_t size, cpu_set_t *allowed) {
+  CPU_ZERO_S(size, allowed);
+  return !has_no_processors && syscall(SYS_sched_getaffinity, process, size, allowed) < 0 ? -1 : 0;
 }
+
+void report_no_processors(void) { has_no_processors = true; }
 
 /* With no address space left there are no threads either. */
 static void nothing_left(void) {
@@ -100,7 +94,19 @@ static void nothing_left(void) {
 }
 #endif
 
-const exit_case entry_cases[] = {{"from-destructor", from_destructor},
+static void count_range(void *count, size_t begin, size_t end) {
+  atomic_fetch_add((atomic_size_t *)count, end - begin);
+}
+
+static void no_processors(void) {
+  atomic_size_t count = 0;
+  report_no_processors();
+  quietus_parallel_for(new_pool(argument ? 3 : 0), 0, 100, count_range, &count, NULL);
+  require(atomic_load(&count) == 100, "the loop was not run\n");
+}
+
+const exit_case entry_cases[] = {{"no-processors", no_processors},
+                                 {"from-destructor", from_destructor},
                                  {"plugin", load_plugin},
                                  {"plugin-with-short-limits", plugin_with_short_limits},
                                  {"plugin-then-plain-exit", plugin_then_plain_exit},
@@ -109,7 +115,7 @@ const exit_case entry_cases[] = {{"from-destructor", from_destructor},
 #ifdef _WIN32
                                  {"failing-call", fail_one_call},
 #else
-                                 {"forked", forked},
+
                                  {"nothing-left", nothing_left},
 #endif
                                  {NULL, NULL}};

@@ -55,3 +55,14 @@ void fail_one_call(void) {
   CALLS(REPLACE)
   atomic_store(&countdown, strtol(argument, NULL, 10));
 }
+
+static UINT_PTR return_zero(void) { return 0; }
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern any_call __imp_GetProcessAffinityMask, __imp_GetActiveProcessorCount;
+
+void report_no_processors(void) {
+  any_call real, nothing = (any_call)(void (*)(void))return_zero;
+  replace(&__imp_GetProcessAffinityMask, &real, nothing);
+  replace(&__imp_GetActiveProcessorCount, &real, nothing);
+}

@@ -4,9 +4,10 @@
 #include <signal.h>
 
 #ifdef _WIN32
-#include <io.h>
+#include <direct.h>
 #else
 #include <sys/mman.h>
+#include <sys/stat.h>
 #endif
 
 static FILE *make_temporary(const char *name) {
@@ -30,6 +31,17 @@ static void temporary_files(void) {
   quietus_keep_file("first");
   fclose(make_temporary("draft"));
   require(!quietus_commit_file("draft", "last"), "cannot commit\n");
+}
+
+static void kept_by_another_name(void) {
+#ifdef _WIN32
+  mkdir("below");
+#else
+  require(mkdir("below", 0777) == 0 && symlink(".", "here") == 0, "cannot make a folder\n");
+#endif
+  fclose(make_temporary("./first"));
+  fclose(make_temporary("below/../last"));
+  require(!quietus_keep_file("first") && !quietus_keep_file(argument), "cannot keep\n");
 }
 
 static void temporary_past_deadline(void) {
@@ -92,6 +104,7 @@ static void routed_but_left_alone(void) {
 }
 
 const exit_case file_cases[] = {{"temporary-files", temporary_files},
+                                {"kept-by-another-name", kept_by_another_name},
                                 {"temporary-past-deadline", temporary_past_deadline},
                                 {"temporary-on-plain-exit", temporary_on_plain_exit},
                                 {"interrupted", interrupted},

@@ -76,19 +76,19 @@ static void hook_uses_pool(void) {
   surround(use_pool);
 }
 
+static int add_itself(void *unused) { return quietus_add_hook("again", add_itself, unused) != 0; }
+
+static void hook_adds_itself(void) { add_itself(NULL); }
+
 static void hook_removed(void) {
   surround(fail);
   quietus_remove_hook(fail, NULL);
 }
 
-const exit_case hook_cases[] = {{"hook-fails", hook_fails},
-                                {"hook-faults", hook_faults},
-                                {"hook-aborts", hook_aborts},
-                                {"hook-overflows", hook_overflows},
-                                {"hook-exits", hook_exits},
-                                {"hook-calls-exit", hook_calls_exit},
-                                {"hook-blocks", hook_blocks},
-                                {"hook-is-slow", hook_is_slow},
-                                {"hook-uses-pool", hook_uses_pool},
-                                {"hook-removed", hook_removed},
-                                {NULL, NULL}};
+const exit_case hook_cases[] = {
+    {"hook-fails", hook_fails},         {"hook-faults", hook_faults},
+    {"hook-aborts", hook_aborts},       {"hook-overflows", hook_overflows},
+    {"hook-exits", hook_exits},         {"hook-calls-exit", hook_calls_exit},
+    {"hook-blocks", hook_blocks},       {"hook-is-slow", hook_is_slow},
+    {"hook-uses-pool", hook_uses_pool}, {"hook-adds-itself", hook_adds_itself},
+    {"hook-removed", hook_removed},     {NULL, NULL}};

@@ -4,30 +4,32 @@
 #include <fcntl.h>
 
 #ifdef _WIN32
-#include <io.h>
 #include <malloc.h>
-#define pipe(ends) _pipe(ends, 64, O_BINARY)
 #define FULL_DEVICE "Z:\\dev\\full"
 #else
 #define FULL_DEVICE "/dev/full"
 #endif
 
-static FILE *write_hello(const char *name) {
+FILE *write_hello(const char *name) {
   FILE *file = fopen(name, "wb");
   require(file && fputs("hello", file) >= 0, "cannot write\n");
   return file;
 }
 
-/* More than msvcrt has room for in its table. */
+/* More than msvcrt has room for in its table, and than Wine has in its first block. */
+static void open_many(void) {
+  for (int i = 0; i < 50; i++)
+    write_hello((char[]){'s', (char)('0' + i / 10), (char)('0' + i % 10), '\0'});
+}
+
 static void many_streams(void) {
   write_hello("first");
-  for (char name[] = "a"; *name <= 'z'; ++*name)
-    write_hello(name);
+  open_many();
   write_hello("last");
 }
 
-THREAD(hold_stream) {
-  set_stream_lock(context, true);
+thread_result THREAD_CALL hold_stream(void *stream) {
+  set_stream_lock(stream, true);
   atomic_fetch_add(&started, 1);
   sleep_forever();
   return 0;
@@ -35,9 +37,11 @@ THREAD(hold_stream) {
 
 static void stream_held(void) {
   shorten_limits();
+  if (argument && is(argument, "late"))
+    open_many();
   FILE *first = write_hello("first");
   write_hello("last");
-  start_thread(hold_stream, argument ? stdout : first);
+  start_thread(hold_stream, argument && is(argument, "stdout") ? stdout : first);
   await_started(1);
 }
 
@@ -77,7 +81,11 @@ static void heap_held(void) {
 
 static void disk_full(void) { write_hello(FULL_DEVICE); }
 
-static void earlier_write_failed(void) { fflush(write_hello(FULL_DEVICE)); }
+static void earlier_write_failed(void) {
+  if (argument)
+    open_many();
+  fflush(write_hello(FULL_DEVICE));
+}
 
 THREAD(print_forever) {
   for (atomic_fetch_add(&started, 1);;)
@@ -90,42 +98,62 @@ static void still_printing(void) {
   await_started(1);
 }
 
-/* The next three are for a slow reader: a megabyte waits in the buffer, in a hook, or in a task. */
-enum { MEGABYTE = 1 << 20 };
-static char megabyte[MEGABYTE];
-
-static int write_megabyte(void *stream) {
-  return fwrite(megabyte, 1, MEGABYTE, stream) != MEGABYTE;
-}
-
-static void big_buffer(void) {
-  static char buffer[2 * MEGABYTE];
-  shorten_limits();
-  FILE *copy = fdopen(dup(1), "wb");
-  setvbuf(copy, buffer, _IOFBF, sizeof buffer);
-  write_megabyte(copy);
-  write_hello("first");
-#ifndef _WIN32
-  if (argument)
-    fcntl(1, F_SETFL, O_NONBLOCK);
-#endif
-}
-
-static void big_hook(void) {
-  shorten_limits();
-  quietus_add_hook("big", write_megabyte, stdout);
-}
-
-static void write_in_task(void *stream) {
+/* It holds the stream past the grace, and with an argument past the deadline too. */
+THREAD(print_while_holding) {
+  set_stream_lock(context, true);
   atomic_fetch_add(&started, 1);
-  write_megabyte(stream);
+  for (int line = 0; argument || line < 100000; line++) {
+    fprintf(context, "%09d\n", line);
+    if (line % 1000 == 0 && !argument)
+      sleep_ms(2);
+  }
+  set_stream_lock(context, false);
+  return 0;
 }
 
-static void big_task(void) {
-  shorten_limits();
-  quietus_group_run(new_group(2), write_in_task, stdout, NULL);
+static void holder_at_work(void) {
+  quietus_configure(&(quietus_options){.deadline_ms = argument ? 200 : 10000, .grace_ms = 100});
+  start_thread(print_while_holding, stdout);
   await_started(1);
 }
+
+static void closed_stderr(void) {
+#ifdef _WIN32
+  /* Microsoft's UCRT aborts on a descriptor that was closed. */
+  CloseHandle(GetStdHandle(STD_ERROR_HANDLE));
+#else
+  close(2);
+#endif
+  fputs("a warning", stderr);
+  fflush(stderr);
+}
+
+#ifndef _WIN32
+static void truncating_memory(void) {
+  static char memory[2][4];
+  fputs("more than fits", fmemopen(memory[0], sizeof memory[0], "w"));
+  FILE *flushed = fmemopen(memory[1], sizeof memory[1], "w");
+  fputs("more than fits", flushed);
+  fflush(flushed);
+}
+
+static ssize_t pass_on_slowly(void *target, const char *bytes, size_t size) {
+  sleep_ms(300);
+  return target ? (ssize_t)fwrite(bytes, 1, size, target) : 0;
+}
+
+/* Without an argument it writes into another stream, and with one it fails. */
+static void custom_stream(void) {
+  quietus_configure(&(quietus_options){.deadline_ms = 100});
+  fputs("hello", fopencookie(argument ? NULL : fopen("first", "w"), "w",
+                             (cookie_io_functions_t){.write = pass_on_slowly}));
+}
+
+static void read_a_line(void) {
+  char line[16];
+  require(fgets(line, sizeof line, stdin) != NULL, "no input\n");
+}
+#endif
 
 const exit_case stream_cases[] = {{"many-streams", many_streams},
                                   {"stream-held", stream_held},
@@ -136,7 +164,11 @@ const exit_case stream_cases[] = {{"many-streams", many_streams},
                                   {"disk-full", disk_full},
                                   {"earlier-write-failed", earlier_write_failed},
                                   {"still-printing", still_printing},
-                                  {"big-buffer", big_buffer},
-                                  {"big-hook", big_hook},
-                                  {"big-task", big_task},
+                                  {"holder-at-work", holder_at_work},
+                                  {"closed-stderr", closed_stderr},
+#ifndef _WIN32
+                                  {"truncating-memory", truncating_memory},
+                                  {"custom-stream", custom_stream},
+                                  {"read-a-line", read_a_line},
+#endif
                                   {NULL, NULL}};

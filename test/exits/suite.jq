@@ -15,6 +15,7 @@
   def loses: { control: "wrong_output" };
   def miscodes: { control: "wrong_code" };
   def only(ways): { ways: [ways] };
+  def returns(name): { program: "returns", case: name, title: "returns-\(name)" } + only("terminate");
   def gone: { "expect-absent": "temporary" };
   def dies_of($signal; $event):
     only("terminate")
@@ -32,7 +33,7 @@
     { case: "task-fails" } + code(3) + miscodes + spine,
     { case: "long-task-failing" } + code(4) + spine,
     { case: "long-task-discardable" } + spine,
-    { case: "long-task-succeeding" } + says("in 'long job' did not stop") + spine,
+    { case: "long-task-succeeding" } + code(1) + says("in 'long job' did not stop") + spine,
     { case: "must-finish-missed" } + code(1) + says("must-finish work was abandoned") + spine,
     { case: "must-finish-region" } + code(4) + prints(" committed") + loses + spine,
     { case: "queued-work" } + prints(" owed") + loses + spine,
@@ -44,12 +45,32 @@
     { case: "joined-by-destructor", arguments: ["flagged"] } + only("join") + prints(" joined") + orderly + spine,
     { case: "joined-by-destructor", title: "parked-under-destructor" } + only("join") + code(1)
       + says("destructor or atexit handler did not finish") + spine,
-    { case: "main-is-elsewhere" } + only("join") + code(1) + says("the main thread, is not waiting") + spine,
+    { case: "main-is-elsewhere" } + only("join") + code(1) + says(["the main thread, is not registered", "Add quietus_thread_register"]) + spine,
+    { case: "task-calls-exit" } + code(7) + spine,
+    { case: "main-calls-exit" } + code(7) + spine,
+    { case: "main-calls-exit", title: "main-called-exit-first", arguments: ["first"] } + only("terminate") + code(7) + spine,
+    { case: "task-nests" } + prints(" 30 items") + orderly + spine,
+    { case: "task-is-helped" } + prints(" helped") + orderly + spine,
+    { case: "task-agrees-to-stop" } + orderly + spine,
+    { case: "owed-task-owes" } + prints(" owed") + spine,
+    { case: "condition-waits" } + orderly + spine,
+    { case: "no-processors" } + only("terminate") + spine,
+    { case: "no-processors", title: "no-processors-three-threads", arguments: ["3"] } + only("terminate") + spine,
+    { case: "hook-adds-itself" } + only("terminate") + code(1) + says("hooks keep being added") + spine,
     { case: "hook-fails" } + culprit("failed with code 9") + code(9) + miscodes + spine,
     { case: "hook-removed" } + prints(" first last") + spine,
     { case: "hook-uses-pool" } + prints(" first last") + orderly + spine,
     { case: "still-printing", "expect-stdout": null, "stdout-has": "hello" } + spine,
     { case: "earlier-write-failed" } + code(1) + says("an earlier write failed") + spine,
+    { case: "earlier-write-failed", title: "earlier-write-failed-late", arguments: ["late"] } + code(1)
+      + says("an earlier write failed") + spine,
+    { case: "closed-stderr" } + spine,
+    { case: "held-beside-blocked-writer", arguments: ["socket"], unsanitised: true } + spine,
+    { case: "task-blocked-in-write", arguments: ["socket"], unsanitised: true }
+      + (if $windows then only("terminate") else code(1) + says("did not stop") end) + spine,
+    (("own-reader", "own-reader-of-hook") as $case | ("pipe", if $windows then empty else "socket" end) as $kind
+      | { case: $case, title: "\($case)-\($kind)", arguments: [$kind], unsanitised: true } + code(1)
+      + says(if $windows then "quietus:" else "a thread of this process" end) + spine),
 
     { case: "random", arguments: ["{cycle}"] } + code(3) + prints(" owed=0 running=0 hooks=right")
       + { "stderr-lacks": "abandoned" },
@@ -64,12 +85,20 @@
     { case: "many-streams" } + delivered($both[]) + loses,
     { case: "stream-held", unsanitised: true } + delivered($both[]) + loses,
     { case: "stream-held", title: "stdout-held", arguments: ["stdout"], unsanitised: true } + delivered($both[]) + spine,
+    { case: "stream-held", title: "late-stream-held", arguments: ["late"], unsanitised: true } + delivered($both[]) + spine,
     { case: "stdin-read" } + delivered($both[]) + loses,
     { case: "disk-full" } + code(1) + says("was lost") + miscodes,
-    { program: "iostreams" } + delivered("first") + loses,
-    { program: "iostreams", title: "iostreams-disk-full", arguments: ["/dev/full"] } + code(1)
+    { program: "iostreams", case: "quiet", title: "iostreams" } + delivered("first") + loses,
+    { program: "iostreams", case: "beside-idle", title: "iostreams-beside-idle" } + delivered("first") + spine,
+    { program: "iostreams", case: "quiet", title: "iostreams-disk-full", arguments: ["/dev/full"] } + code(1)
       + says("hook 'the log' failed") + spine,
-    { program: "returns" } + only("terminate") + code(4),
+    returns("failure") + code(4),
+    returns("global-stream") + delivered("first") + orderly,
+    returns("unsynchronised") + orderly,
+    returns("joining") + prints(" joined") + orderly,
+    returns("stuck") + code(1) + says("a destructor or atexit handler did not finish"),
+    { case: "kept-by-another-name", arguments: [if $windows then "LAST" else "here/last" end] } + only("terminate")
+      + delivered($both[]) + spine,
     { case: "temporary-files", "expect-absent": ["temporary", "draft"] } + delivered($both[]) + loses,
     { case: "temporary-past-deadline" } + code(1) + gone,
     { case: "temporary-on-plain-exit" } + gone + only("terminate"),
@@ -98,11 +127,25 @@
       { case: "plugin-with-short-limits", title: "library-destructor-stuck", unsanitised: true } + plugin("print-and-block")
         + only("join") + prints(" plugin") + says("the last call is stuck") + spine,
       { case: "forked", unsanitised: true } + prints(" hook") + gone,
+      { case: "forked-with-output", unsanitised: true, "expect-stdout": "child hellohellohello hook" } + spine,
+      { case: "daemonised", unsanitised: true } + prints(" hook") + gone + spine,
+      { case: "vforked", unsanitised: true } + orderly + spine,
+      { case: "forked-by-hook", unsanitised: true, "expect-stdout": "child hello" } + orderly + spine,
+      { case: "forked-from-busy-pool", unsanitised: true } + only("terminate") + spine,
+      { case: "signalled-while-waiting", unsanitised: true } + code(5) + prints(" finished") + spine,
+      { case: "signalled-while-waiting", title: "signalled-to-plain-exit", arguments: ["raw-exit"], unsanitised: true }
+        + code(5) + prints(" finished") + spine,
+      { case: "truncating-memory" } + orderly + spine,
+      { case: "custom-stream" } + delivered("first") + orderly + spine,
+      { case: "custom-stream", title: "custom-stream-fails", arguments: ["fails"] } + code(1) + says("was lost") + spine,
+      { program: "iostreams", case: "forked", title: "iostreams-forked", unsanitised: true, "expect-stdout": "child hello" }
+        + delivered("first") + only("terminate") + spine,
+      { program: "iostreams", case: "waits", title: "iostreams-waits" } + orderly + spine,
       { case: "nothing-left", unsanitised: true } + code(1) + prints(" hook") + says("hook 'culprit' did not finish")
     end
   ]
 | map(select($wraps_main or .program != "returns"))
-| map(select($has_full_disk or (.title // .case | IN("disk-full", "iostreams-disk-full", "earlier-write-failed") | not)))
+| map(select($has_full_disk or (.title // .case | IN("disk-full", "iostreams-disk-full", "earlier-write-failed", "earlier-write-failed-late") | not)))
 | map(select(($sanitised and .unsanitised) or ($only_survival and .is_spine) | not)
   | . as $case
   | def command($way):

@@ -31,8 +31,9 @@ exit_phase frame_phase(const json_t *frame) {
     return IN_DETACH;
   if (is_listed(function, "RtlExitUserProcess ExitProcess"))
     return IN_LAST_CALL;
-  return is_listed(function, "exit quick_exit __run_exit_handlers __GI_exit _cexit common_exit "
-                             "quietus_exit quietus_exit_with quietus__proceed")
+  return is_listed(function,
+                   "exit quick_exit __run_exit_handlers __GI_exit _cexit common_exit "
+                   "quietus_exit quietus_exit_with quietus_return_from_main quietus__proceed")
              ? IN_HANDLERS
              : IN_PROGRAM;
 }

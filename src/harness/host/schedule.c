@@ -6,6 +6,7 @@
 #include "host/series.h"
 #include "options/settings.h"
 #include "os/clock.h"
+#include "os/processors.h"
 #include "report/render.h"
 #include "report/results.h"
 #include "support/files.h"

@@ -1,101 +1,83 @@
 #include "runtime/pool/job.h"
 
-#include "os/clock.h"
+/* Long enough to bridge the gap between two loops, short enough that an idle pool costs nothing. */
+enum { SPIN_NS = 50000 };
 
-enum { POLLS_PER_CLOCK_READ = 32 };
-
-void quietus__list_job(quietus__stand *stand, quietus__job *job) {
+void quietus__list_job(quietus_pool *pool, quietus__job *job) {
   if (job->link)
     return;
-  if (!stand->oldest) {
-    stand->end = &stand->oldest;
-    atomic_fetch_add(&stand->offer, 1);
-  }
   job->next = NULL;
-  job->link = stand->end;
-  *stand->end = job;
-  stand->end = &job->next;
+  job->link = pool->end;
+  *pool->end = job;
+  pool->end = &job->next;
 }
 
-void quietus__unlist_job(quietus__stand *stand, quietus__job *job) {
+void quietus__unlist_job(quietus_pool *pool, quietus__job *job) {
   if (!job->link)
     return;
   *job->link = job->next;
-  *(job->next ? &job->next->link : &stand->end) = job->link;
+  *(job->next ? &job->next->link : &pool->end) = job->link;
   job->link = NULL;
-  if (!stand->oldest)
-    atomic_store_explicit(&stand->offer,
-                          atomic_load_explicit(&stand->offer, memory_order_relaxed) + 1,
-                          memory_order_relaxed);
 }
 
-void quietus__abandon_frames(quietus__thread *thread) {
-  for (quietus__frame *frame = thread->frame; frame; frame = frame->outer) {
-    atomic_store(&frame->job->abandoned, true);
-    quietus__thread *waiter = atomic_load(&frame->job->waiter);
-    if (waiter)
-      quietus__rouse(waiter);
-  }
-  thread->frame = NULL;
+static quietus__thread *take_idle_worker(quietus_pool *pool) {
+  quietus__worker *worker = pool->idle;
+  if (!worker)
+    return NULL;
+  pool->idle = worker->next_idle;
+  worker->is_idle = false;
+  return worker->thread;
 }
 
-static bool spin_until(quietus__state *state, bool (*ready)(void *argument), void *argument) {
-  uint64_t until = 0;
-  for (unsigned polls = 1; !quietus__is_stopping(state); polls++) {
-    if (ready(argument))
-      return true;
-    quietus__relax();
-    if (polls % POLLS_PER_CLOCK_READ)
-      continue;
-    uint64_t now = quietus__now_ns();
-    if (!until)
-      until = now + QUIETUS__SPIN_NS;
-    if (now >= until)
-      break;
-  }
-  return false;
+/* Slots are never freed, so a late poke is harmless. */
+static void poke(quietus__thread *thread) {
+  if (thread)
+    quietus__wakeup_poke(&thread->wakeup);
 }
 
-typedef struct job_wait {
-  quietus__job *job;
-  bool (*ready)(void *job);
-} job_wait;
-
-static bool is_ready_or_abandoned(void *argument) {
-  job_wait *wait = argument;
-  return wait->ready(wait->job) || atomic_load(&wait->job->abandoned);
+void quietus__release_and_wake(quietus_pool *pool) {
+  quietus__thread *first = take_idle_worker(pool), *second = take_idle_worker(pool);
+  quietus__release(&pool->lock);
+  poke(first);
+  poke(second);
 }
 
-bool quietus__await_job(quietus__state *state, quietus__thread *self, quietus__job *job,
-                        bool (*ready)(void *job)) {
-  if (spin_until(state, ready, job))
-    return true;
-  job_wait wait = {job, ready};
-  do
-    quietus__doze(state, self, is_ready_or_abandoned, &wait, QUIETUS__FOREVER);
-  while (!is_ready_or_abandoned(&wait));
-  if (!atomic_load(&job->abandoned))
-    return true;
-  if (quietus__is_exiting_thread(state))
-    return ready(job);
-  quietus__give_up_work(state, self);
-  /* Not quietus__park_forever: the exit may yet be handed to this thread. */
-  for (;;)
-    quietus__doze(state, self, NULL, NULL, QUIETUS__FOREVER);
-}
-
-void quietus__detach(quietus__stand *stand, quietus__job *job, bool unlist) {
-  /* A loop's waiter is there from the start. */
-  bool needs_lock = unlist || job->is_group;
-  if (needs_lock)
-    quietus__acquire(&stand->lock);
+void quietus__detach(quietus_pool *pool, quietus__job *job, bool unlist) {
+  quietus__acquire(&pool->lock);
   if (unlist)
-    quietus__unlist_job(stand, job);
+    quietus__unlist_job(pool, job);
   quietus__thread *waiter = atomic_load(&job->waiter);
-  bool last = atomic_fetch_sub(&job->attached, 1) == 1;
-  if (needs_lock)
-    quietus__release(&stand->lock);
-  /* Slots are never freed, so a late wakeup is harmless. */
-  if (last && waiter)
-    quietus__rouse(waiter);
+  bool is_last = atomic_fetch_sub(&job->attached, 1) == 1;
+  quietus__release(&pool->lock);
+  poke(is_last ? waiter : NULL);
+}
+
+void quietus__sleep_until_poked(quietus__thread *self, quietus__activity activity) {
+  quietus__stop *stop = &quietus__threads()->stop;
+  quietus__set_activity(self, activity);
+  for (uint64_t until = quietus__now_ns() + SPIN_NS;
+       atomic_load(&self->wakeup.signal) != QUIETUS__POKED && !quietus__is_stopping(stop) &&
+       quietus__now_ns() < until;)
+    quietus__yield();
+  quietus__wakeup_wait(&self->wakeup, QUIETUS__FOREVER);
+  quietus__set_activity(self, QUIETUS__RUNNING);
+}
+
+bool quietus__await_job(quietus__thread *self, quietus__job *job,
+                        bool (*is_ready)(quietus__job *job)) {
+  while (!atomic_load(&job->is_abandoned)) {
+    bool is_midway = quietus__is_needed_job(job);
+    quietus__park_if_stopped(self, is_midway);
+    if (is_ready(job))
+      return true;
+    /* The safe point may have swallowed the poke that told of a change. */
+    if (is_midway == quietus__is_needed_job(job) && !atomic_load(&job->is_abandoned))
+      quietus__sleep_until_poked(self, is_midway ? QUIETUS__PARKED_MIDWAY : QUIETUS__PARKED);
+  }
+  if (!atomic_load(&quietus__the_stop()->exiting) || quietus__is_exiting_thread())
+    return false;
+  quietus__give_up_work(self);
+  /* Not quietus__park_forever: the exit may yet be handed to this thread. */
+  for (;; quietus__sleep_until_poked(self, QUIETUS__PARKED))
+    quietus__park_if_stopped(self, false);
 }

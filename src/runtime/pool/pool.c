@@ -1,76 +1,54 @@
-/* The workers, from start to join. */
-#include "os/clock.h"
+/* Pools, and the list by which an exit and a fork reach them. */
 #include "os/module.h"
-#include "runtime/pool/job.h"
-#include "runtime/registry.h"
+#include "os/process.h"
+#include "os/processors.h"
+#include "runtime/pool/frame.h"
+#include "runtime/pool/group.h"
+#include "runtime/pool/worker.h"
 
 #include <stdlib.h>
 
-static const quietus__pool_calls pool_calls = {quietus__run_owed_task, quietus__abandon_frames};
+static void join_idle_workers(void);
 
-static void run_worker(void *argument) {
-  quietus__worker *worker = argument;
-  quietus__state *state = worker->pool->state;
-  quietus__thread *self = worker->thread;
-  /* A worker that cannot find its slot again leaves the work to the others. */
-  bool usable = quietus__occupy_slot(state, self);
-  atomic_store(&self->may_end, true);
-  atomic_store(&worker->asleep, !usable);
-  if (usable)
-    quietus__serve(worker);
-  quietus__sleep_until_wanted(worker);
-  /* An orphan's slot is vacated as the thread ends, and any other's by the joiner. */
-  if (!atomic_load(&worker->pool->orphans))
-    quietus__local_set(&state->self, NULL);
-  else if (atomic_fetch_sub(&worker->pool->orphans, 1) == 1)
-    free(worker->pool);
+static quietus__pool_list own_pools = {.calls = {quietus__run_owed_task, join_idle_workers}};
+
+static void join_idle_workers(void) {
+  quietus__acquire(&own_pools.lock);
+  for (quietus_pool *pool = own_pools.first; pool; pool = pool->next)
+    quietus__join_workers(pool, true);
+  quietus__release(&own_pools.lock);
 }
 
-/* The workers run only our code from here on, and our module is never unloaded. */
-static void orphan_workers(quietus_pool *pool) {
-  unsigned count = pool->worker_count;
-  atomic_store(&pool->orphans, count + 1);
-  for (unsigned i = 0; i < count; i++) {
-    quietus__thread *thread = pool->workers[i].thread;
-    quietus__os_thread_detach(&thread->os);
-    atomic_store(&thread->dismissed, true);
-    quietus__rouse(thread);
+/* Any lock may have been held and any list half changed, so nothing of the parent's work is kept.
+ */
+static void reset_pools_in_child(void) {
+  quietus__release(&own_pools.lock);
+  atomic_store(&own_pools.owed_tasks, 0);
+  for (quietus_pool *pool = own_pools.first; pool; pool = pool->next) {
+    quietus__release(&pool->lock);
+    pool->oldest = NULL;
+    pool->end = &pool->oldest;
+    pool->idle = NULL;
+    pool->worker_count = 0;
+    atomic_store(&pool->lacks_workers, true);
   }
-  if (atomic_fetch_sub(&pool->orphans, 1) == 1)
-    free(pool);
-}
-
-static void join_workers(quietus_pool *pool) {
-  for (unsigned i = 0; i < pool->worker_count; i++) {
-    quietus__worker *worker = &pool->workers[i];
-    /* An exit that has begun meanwhile may have claimed the join. */
-    worker->is_ours_to_join = !atomic_exchange(&worker->thread->dismissed, true);
-    quietus__rouse(worker->thread);
-  }
-  for (unsigned i = 0; i < pool->worker_count; i++) {
-    quietus__worker *worker = &pool->workers[i];
-    if (!worker->is_ours_to_join)
-      quietus__park_forever(pool->state, QUIETUS__DETAINED);
-    quietus__os_thread_join(&worker->thread->os);
-    quietus__vacate_slot(pool->state, worker->thread);
+  const quietus__thread *self = quietus__self();
+  for (quietus__frame *frame = self ? self->frame : NULL; frame; frame = frame->outer) {
+    frame->job->link = NULL;
+    atomic_store(&frame->job->is_abandoned, true);
   }
 }
 
-static quietus_status start_worker(quietus_pool *pool, const quietus_pool_options *options) {
-  quietus__worker *worker = &pool->workers[pool->worker_count];
-  worker->pool = pool;
-  quietus_status status =
-      quietus__claim_slot(pool->state, options->name ? options->name : "worker", &worker->thread);
-  if (status != QUIETUS_OK)
-    return status;
-  worker->thread->os = (quietus__os_thread){.main = run_worker, .argument = worker};
-  if (!quietus__os_thread_start(&worker->thread->os, options->stack_size)) {
-    quietus__vacate_slot(pool->state, worker->thread);
-    return QUIETUS_NO_RESOURCES;
-  }
-  pool->worker_count++;
-  return QUIETUS_OK;
+static quietus__pool_list *shared_pools(void) {
+  quietus__pool_calls *first = NULL;
+  atomic_store(&quietus__threads()->suspend_frames, quietus__suspend_frames);
+  if (!atomic_compare_exchange_strong(&quietus__process()->pools, &first, &own_pools.calls))
+    return (quietus__pool_list *)(void *)first;
+  quietus__call_in_forked_child(reset_pools_in_child);
+  return &own_pools;
 }
+
+static unsigned at_most(unsigned value, unsigned limit) { return value < limit ? value : limit; }
 
 quietus_status quietus_pool_create(quietus_pool **created, const quietus_pool_options *options) {
   if (!created)
@@ -79,77 +57,69 @@ quietus_status quietus_pool_create(quietus_pool **created, const quietus_pool_op
   quietus_pool_options chosen = options ? *options : (quietus_pool_options){0};
   if (chosen.threads > QUIETUS_MAX_POOL_THREADS)
     return QUIETUS_LIMIT_REACHED;
-  unsigned processors = quietus__processor_count();
   if (!chosen.threads)
-    chosen.threads = processors;
-  if (chosen.threads > QUIETUS_MAX_POOL_THREADS)
-    chosen.threads = QUIETUS_MAX_POOL_THREADS;
-
-  quietus__state *state = quietus__process();
+    chosen.threads = at_most(quietus__processor_count(), QUIETUS_MAX_POOL_THREADS);
   quietus__thread *self;
-  quietus_status status = quietus__enrol(state, &self);
+  quietus_status status = quietus__enrol(&self);
   if (status != QUIETUS_OK)
     return status;
   quietus_pool *pool = calloc(1, sizeof *pool + chosen.threads * sizeof *pool->workers);
   if (!pool)
     return QUIETUS_NO_RESOURCES;
-  pool->state = state;
-  pool->processors = processors < chosen.threads ? processors : chosen.threads;
-  pool->free_processors = pool->processors - 1;
-  while (pool->stand_mask + 1 < chosen.threads && pool->stand_mask + 1 < QUIETUS__MOST_STANDS)
-    pool->stand_mask = pool->stand_mask * 2 + 1;
-  atomic_store(&state->processors, processors);
-  atomic_store(&state->pool_calls, &pool_calls);
-  while (status == QUIETUS_OK && pool->worker_count < chosen.threads - 1)
-    status = start_worker(pool, &chosen);
+  pool->threads = quietus__threads();
+  pool->list = shared_pools();
+  pool->stack_size = chosen.stack_size;
+  quietus__set_name(pool->name, chosen.name ? chosen.name : "worker");
+  pool->thread_count = chosen.threads;
+  pool->lane_count = at_most(chosen.threads, QUIETUS__MOST_LANES);
+  pool->end = &pool->oldest;
+  status = quietus__start_workers(pool);
   if (status != QUIETUS_OK) {
-    join_workers(pool);
+    quietus__join_workers(pool, false);
     free(pool);
     return status;
   }
-  quietus__acquire(&state->pools_lock);
-  pool->next = state->pools;
-  state->pools = pool;
-  quietus__release(&state->pools_lock);
+  quietus__acquire(&pool->list->lock);
+  pool->next = pool->list->first;
+  pool->list->first = pool;
+  quietus__release(&pool->list->lock);
   *created = pool;
   return QUIETUS_OK;
 }
 
-/* False in a forked child, which has the pool but not its workers. */
-static bool unlist_pool(quietus_pool *pool) {
-  quietus__state *state = pool->state;
-  quietus__acquire(&state->pools_lock);
-  quietus_pool **link = &state->pools;
-  while (*link && *link != pool)
+static void unlist_pool(quietus_pool *pool) {
+  quietus__acquire(&pool->list->lock);
+  quietus_pool **link = &pool->list->first;
+  while (*link != pool)
     link = &(*link)->next;
-  bool listed = *link != NULL;
-  if (listed)
-    *link = pool->next;
-  quietus__release(&state->pools_lock);
-  return listed;
+  *link = pool->next;
+  quietus__release(&pool->list->lock);
+}
+
+static void pass_safe_point(void) {
+  quietus__thread *self = quietus__self();
+  if (self)
+    quietus__park_if_stopped(self, quietus__is_in_needed_task(self));
+  else
+    quietus_safe_point();
 }
 
 void quietus_pool_destroy(quietus_pool *pool) {
   if (!pool || quietus__is_detaching())
     return;
-  quietus_safe_point();
-  if (atomic_load(&pool->state->exiting))
+  pass_safe_point();
+  if (atomic_load(&pool->threads->stop.exiting))
     return;
-  bool has_workers = unlist_pool(pool);
-  if (has_workers && quietus__is_inside_loader()) {
-    orphan_workers(pool);
+  unlist_pool(pool);
+  if (quietus__is_inside_loader()) {
+    quietus__orphan_workers(pool);
     return;
   }
-  if (has_workers) {
-    join_workers(pool);
-    /* An exit that ran one of the pool's tasks may still be letting go of a lock. */
-    for (unsigned i = 0; i <= pool->stand_mask; i++)
-      quietus__acquire(&pool->stands[i].lock);
-  }
+  quietus__join_workers(pool, false);
+  /* An exit that ran one of the pool's tasks may still be letting go of the lock. */
+  quietus__acquire(&pool->lock);
   free(pool);
-  quietus_safe_point();
+  pass_safe_point();
 }
 
-unsigned quietus_pool_threads(const quietus_pool *pool) {
-  return pool ? pool->worker_count + 1 : 0;
-}
+unsigned quietus_pool_threads(const quietus_pool *pool) { return pool ? pool->thread_count : 0; }

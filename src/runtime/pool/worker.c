@@ -1,171 +1,119 @@
-/* How a worker finds work: it watches the stands for a while, and then sleeps. */
-#include "os/clock.h"
-#include "runtime/pool/job.h"
+#include "runtime/pool/worker.h"
 
-/* A loop that is over within the first is done sooner by its caller alone. After help that took
- * the second, the next loop is likely to be long too, and is joined at once. */
-enum { LOOK_EVERY_NS = 1000, WORTH_HELPING_NS = 1500, MOST_WOKEN_AT_ONCE = 2 };
+#include <stdlib.h>
 
-/* A worker with no processor is a reserve, for work that blocks. It joins only a job that lasts,
- * and stays out of the way while short ones come and go. */
-enum { RESERVE_LOOKS_EVERY_NS = 20000, RESERVE_CHANGES_BEFORE_A_NAP = 1, RESERVE_NAP_MS = 1 };
-
-typedef struct lookout {
-  bool is_eager;
-  unsigned seen[QUIETUS__MOST_STANDS];
-} lookout;
-
-static bool has_offers(quietus_pool *pool) {
-  for (unsigned i = 0; i <= pool->stand_mask; i++)
-    if (atomic_load(&pool->stands[i].offer) % 2 == 1)
-      return true;
-  return false;
-}
-
-static bool publish_need(quietus_pool *pool) {
-  bool wants_waking =
-      pool->sleepers && !pool->watchers[true] && (pool->free_processors || !pool->watchers[false]);
-  /* Every loop reads this line, so it is written only for a change. */
-  if (atomic_load(&pool->wants_waking) != wants_waking)
-    atomic_store(&pool->wants_waking, wants_waking);
-  return wants_waking;
-}
-
-static void claim_processor(quietus__worker *worker) {
-  if (!worker->has_processor && worker->pool->free_processors) {
-    worker->pool->free_processors--;
-    worker->has_processor = true;
+static void set_idle(quietus__worker *worker, bool is_idle) {
+  quietus__worker **link = &worker->pool->idle;
+  if (is_idle && !worker->is_idle) {
+    worker->next_idle = *link;
+    *link = worker;
+  } else if (!is_idle && worker->is_idle) {
+    while (*link != worker)
+      link = &(*link)->next_idle;
+    *link = worker->next_idle;
   }
+  worker->is_idle = is_idle;
 }
 
-void quietus__release_and_wake(quietus_pool *pool, bool job_has_lasted) {
-  quietus__thread *woken[MOST_WOKEN_AT_ONCE];
-  unsigned count = 0;
-  if ((publish_need(pool) || (job_has_lasted && pool->sleepers)) && has_offers(pool)) {
-    do {
-      quietus__worker *sleeper = pool->sleepers;
-      pool->sleepers = sleeper->next_sleeper;
-      claim_processor(sleeper);
-      sleeper->is_called_up = job_has_lasted;
-      pool->watchers[sleeper->has_processor]++;
-      woken[count++] = sleeper->thread;
-      atomic_store(&sleeper->asleep, false);
-    } while (count < MOST_WOKEN_AT_ONCE && pool->sleepers &&
-             (pool->free_processors || job_has_lasted));
-    publish_need(pool);
-  }
-  quietus__release(&pool->lock);
-  while (count)
-    quietus__rouse(woken[--count]);
+static bool may_help(quietus__worker *worker, quietus__job *job) {
+  return !quietus__must_leave_job(worker->pool, worker->thread, job) ||
+         (job->must_finish && !atomic_load(&worker->pool->threads->stop.is_final));
 }
 
-/* A stand that has had work since the last look, or any new work for an eager worker. NULL when
- * none has come for a while. */
-static quietus__stand *watch_stands(quietus__worker *worker, lookout *view) {
+/* With no job to attach to, the worker is left among the idle ones, where the next job finds it. */
+static quietus__job *attach(quietus__worker *worker) {
   quietus_pool *pool = worker->pool;
-  unsigned gap = worker->has_processor ? LOOK_EVERY_NS : RESERVE_LOOKS_EVERY_NS, changes = 0;
-  uint64_t now = quietus__now_ns(), next_look = now + LOOK_EVERY_NS, until = now + QUIETUS__SPIN_NS;
-  bool is_eager = view->is_eager && worker->has_processor, is_called_up = worker->is_called_up;
-  worker->is_called_up = false;
-  for (; !quietus__is_stopping(pool->state) && !atomic_load(&worker->thread->dismissed);
-       now = quietus__now_ns()) {
-    bool is_due = is_called_up || now >= next_look;
-    for (unsigned i = 0; (is_due || is_eager) && i <= pool->stand_mask; i++) {
-      unsigned at = (i + (unsigned)(worker - pool->workers)) & pool->stand_mask;
-      unsigned offer = atomic_load_explicit(&pool->stands[at].offer, memory_order_relaxed);
-      bool is_new = offer != view->seen[at];
-      view->seen[at] = offer;
-      if (offer % 2 == 1 && (is_called_up || (is_new ? is_eager : is_due)))
-        return &pool->stands[at];
-      if (is_new)
-        until = now + QUIETUS__SPIN_NS;
-      changes += is_new;
-    }
-    is_called_up = false;
-    if (is_due && now >= until)
-      break;
-    if (!worker->has_processor && changes > RESERVE_CHANGES_BEFORE_A_NAP) {
-      quietus__doze(pool->state, worker->thread, NULL, NULL, RESERVE_NAP_MS);
-      changes = 0;
-    } else if (is_due) {
-      next_look = now + gap;
-    }
-    (worker->has_processor ? quietus__relax : quietus__yield)();
-  }
-  return NULL;
-}
-
-/* NULL if the work has gone meanwhile. */
-static quietus__job *attach(quietus__stand *stand) {
-  quietus__acquire(&stand->lock);
-  quietus__job *job = stand->oldest;
-  if (job)
+  quietus__acquire(&pool->lock);
+  quietus__job *job = pool->oldest;
+  while (job && !may_help(worker, job))
+    job = job->next;
+  set_idle(worker, !job);
+  if (job) {
     atomic_fetch_add(&job->attached, 1);
-  quietus__release(&stand->lock);
+    quietus__release_and_wake(pool);
+  } else {
+    quietus__release(&pool->lock);
+  }
   return job;
 }
 
-/* Says whether that was worth it. */
-static bool help_with(quietus__worker *worker, quietus__stand *stand, quietus__job *job) {
-  quietus_pool *pool = worker->pool;
-  quietus__thread *self = worker->thread;
-  quietus__acquire(&pool->lock);
-  pool->watchers[worker->has_processor]--;
-  claim_processor(worker);
-  quietus__release_and_wake(pool, !worker->has_processor);
-  uint64_t began = quietus__now_ns();
-  atomic_store_explicit(&self->may_end, false, memory_order_relaxed);
-  bool unlist = job->help(job, self, (unsigned)(worker - pool->workers) + 1);
-  atomic_store_explicit(&self->may_end, true, memory_order_relaxed);
-  quietus__detach(stand, job, unlist);
-  return quietus__now_ns() - began > WORTH_HELPING_NS;
+static void leave_pool(quietus_pool *pool) {
+  if (atomic_load(&pool->orphans) && atomic_fetch_sub(&pool->orphans, 1) == 1)
+    free(pool);
 }
 
-static bool is_wanted(void *argument) {
+/* A worker has no safe point of its own: during a stop it finds no job that it may help. */
+static void run_worker(void *argument) {
   quietus__worker *worker = argument;
-  return !atomic_load(&worker->asleep) || atomic_load(&worker->thread->dismissed);
-}
-
-void quietus__sleep_until_wanted(quietus__worker *worker) {
-  while (!is_wanted(worker))
-    quietus__doze(worker->pool->state, worker->thread, is_wanted, worker, QUIETUS__FOREVER);
-}
-
-/* Returns with the worker counted as a watcher, or dismissed. */
-static void rest(quietus__worker *worker, bool is_watcher, bool may_watch) {
-  quietus_pool *pool = worker->pool;
-  quietus__acquire(&pool->lock);
-  pool->watchers[worker->has_processor] -= is_watcher;
-  if (may_watch) {
-    pool->watchers[worker->has_processor]++;
-  } else {
-    pool->free_processors += worker->has_processor;
-    worker->has_processor = false;
-    worker->next_sleeper = pool->sleepers;
-    pool->sleepers = worker;
-    atomic_store(&worker->asleep, true);
+  quietus__thread *self = worker->thread;
+  /* A worker that cannot find its slot again leaves the work to the others. */
+  bool is_usable = quietus__occupy_slot(self);
+  while (!atomic_load(&worker->is_dismissed)) {
+    quietus__job *job = is_usable ? attach(worker) : NULL;
+    if (!job) {
+      quietus__sleep_until_poked(self, QUIETUS__PARKED);
+      continue;
+    }
+    atomic_store(&worker->is_helping, true);
+    quietus__detach(worker->pool, job, job->help(job, self));
+    atomic_store(&worker->is_helping, false);
   }
-  quietus__release_and_wake(pool, false);
-  quietus__sleep_until_wanted(worker);
+  /* Its thread-local destructors must not park while an exit joins it. */
+  atomic_store(&self->is_joined_at_exit, true);
+  if (!is_usable)
+    quietus__vacate_slot(self);
+  leave_pool(worker->pool);
 }
 
-void quietus__serve(quietus__worker *worker) {
-  quietus__state *state = worker->pool->state;
-  lookout view = {.is_eager = true};
-  rest(worker, false, false);
-  for (;;) {
-    quietus__park_if_stopped(state, worker->thread);
-    if (atomic_load(&worker->thread->dismissed))
-      return;
-    quietus__stand *stand = watch_stands(worker, &view);
-    quietus__job *job = stand ? attach(stand) : NULL;
-    if (job) {
-      view.is_eager = help_with(worker, stand, job);
-      rest(worker, false, worker->has_processor);
-    } else if (stand) {
-      view.is_eager = false;
-    } else if (!quietus__should_yield(state, worker->thread)) {
-      rest(worker, true, false);
+quietus_status quietus__start_workers(quietus_pool *pool) {
+  char name[QUIETUS_NAME_SIZE];
+  quietus__get_name(name, pool->name);
+  for (; pool->worker_count < pool->thread_count - 1; pool->worker_count++) {
+    quietus__worker *worker = &pool->workers[pool->worker_count];
+    *worker = (quietus__worker){.pool = pool, .os = {.main = run_worker, .argument = worker}};
+    quietus_status status = quietus__claim_slot(name, &worker->thread);
+    if (status != QUIETUS_OK)
+      return status;
+    if (!quietus__os_thread_start(&worker->os, pool->stack_size)) {
+      quietus__vacate_slot(worker->thread);
+      return QUIETUS_NO_RESOURCES;
     }
   }
+  return QUIETUS_OK;
+}
+
+quietus_status quietus__enter_pool(quietus_pool *pool, quietus__thread **self) {
+  quietus_status status = quietus__enrol(self);
+  /* If they cannot be started, the callers still do all the work. */
+  if (atomic_load(&pool->lacks_workers) && atomic_exchange(&pool->lacks_workers, false))
+    quietus__start_workers(pool);
+  return status;
+}
+
+static bool dismiss(quietus__worker *worker) {
+  bool is_first = !atomic_exchange(&worker->is_dismissed, true);
+  quietus__wakeup_poke(&worker->thread->wakeup);
+  return is_first;
+}
+
+void quietus__join_workers(quietus_pool *pool, bool only_idle) {
+  /* All are told first, so that they end side by side. */
+  bool is_ours[QUIETUS_MAX_POOL_THREADS];
+  unsigned count = pool->worker_count;
+  for (unsigned i = 0; i < count; i++)
+    is_ours[i] =
+        !(only_idle && atomic_load(&pool->workers[i].is_helping)) && dismiss(&pool->workers[i]);
+  for (unsigned i = 0; i < count; i++)
+    if (is_ours[i])
+      quietus__os_thread_join(&pool->workers[i].os);
+}
+
+/* The workers run only our code from here on, and our module is never unloaded. */
+void quietus__orphan_workers(quietus_pool *pool) {
+  atomic_store(&pool->orphans, pool->worker_count + 1);
+  for (unsigned i = 0; i < pool->worker_count; i++) {
+    quietus__os_thread_detach(&pool->workers[i].os);
+    dismiss(&pool->workers[i]);
+  }
+  leave_pool(pool);
 }

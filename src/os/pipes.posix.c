@@ -1,0 +1,64 @@
+#include "os/pipes.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+enum { HIGHEST_DESCRIPTOR = 1 << 16 };
+
+void quietus__defer_pipe_signal(void (*on_signal)(int)) {
+  /* A handler, unlike SIG_IGN or a mask, covers every thread and is not passed to children. */
+  struct sigaction action;
+  if (sigaction(SIGPIPE, NULL, &action) == 0 && action.sa_handler == SIG_DFL) {
+    action = (struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGPIPE, &action, NULL);
+  }
+}
+
+void quietus__raise_pipe_signal(void) {
+  signal(SIGPIPE, SIG_DFL);
+  raise(SIGPIPE);
+}
+
+/* The two ends of a socketpair have no names, so unread data is all that marks the peer. */
+static bool may_be_peer(int candidate, int descriptor) {
+  struct sockaddr_storage name, peer;
+  socklen_t name_size = sizeof name, peer_size = sizeof peer;
+  int unread = 0;
+  return getsockname(candidate, (struct sockaddr *)&name, &name_size) == 0 &&
+         getpeername(descriptor, (struct sockaddr *)&peer, &peer_size) == 0 &&
+         name_size == peer_size && memcmp(&name, &peer, name_size) == 0 &&
+         ioctl(candidate, FIONREAD, &unread) == 0 && unread > 0;
+}
+
+static bool is_read_end(int candidate, int descriptor, const struct stat *written) {
+  struct stat status;
+  unsigned terminal;
+  if (fstat(candidate, &status) != 0 || (status.st_mode & S_IFMT) != (written->st_mode & S_IFMT))
+    return false;
+  bool is_same = status.st_ino == written->st_ino && status.st_dev == written->st_dev;
+  if (S_ISFIFO(status.st_mode))
+    return is_same && (fcntl(candidate, F_GETFL) & O_ACCMODE) == O_RDONLY;
+  if (S_ISCHR(status.st_mode))
+    return ioctl(candidate, TIOCGPTN, &terminal) == 0 && terminal == minor(written->st_rdev);
+  return !is_same && may_be_peer(candidate, descriptor);
+}
+
+bool quietus__close_own_read_ends(int descriptor) {
+  struct stat written;
+  bool has_closed = false;
+  long limit = fstat(descriptor, &written) == 0 ? sysconf(_SC_OPEN_MAX) : 0;
+  for (int candidate = 0; candidate < limit && candidate < HIGHEST_DESCRIPTOR; candidate++)
+    /* Replaced and not closed, so that its reader can never read from a file that is opened later.
+     */
+    if (is_read_end(candidate, descriptor, &written) && dup2(descriptor, candidate) >= 0)
+      has_closed = true;
+  struct pollfd hang_up = {.fd = descriptor};
+  return has_closed && poll(&hang_up, 1, 0) > 0;
+}

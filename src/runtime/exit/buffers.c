@@ -1,0 +1,32 @@
+/* For quietus.hpp: a C++ stream has no lock, so only the other threads' states can show that none
+ * of them is inside its buffer. */
+#include "os/census.h"
+#include "runtime/exit/safety.h"
+
+bool quietus__may_others_run(void) {
+  return quietus__find_thread(quietus__is_unsafe, &quietus__process()->current) != 0;
+}
+
+static bool may_be_executing(quietus__thread_id id, const void *current) {
+  quietus__sample seen = quietus__sample_thread(id);
+  return (seen.doing == QUIETUS__EXECUTING || seen.doing == QUIETUS__UNSEEN) &&
+         quietus__is_unsafe(id, current);
+}
+
+void quietus__await_writers(int descriptor, bool (*have_left)(void *buffer), void *buffer) {
+  for (quietus__wait wait = {0}; !have_left(buffer); quietus__wait_a_little(&wait, NULL)) {
+    bool are_asleep = !quietus__find_thread(may_be_executing, &quietus__process()->current);
+    quietus__thread_id writer = quietus__find_thread(quietus__is_writing_to, &descriptor);
+    if (writer && writer != QUIETUS__UNLISTED_THREAD)
+      wait.spent_us = 0;
+    /* An insertion that does not write takes microseconds, if its thread is given a processor. */
+    else if (are_asleep || quietus__has_waited(&wait, quietus__limits().grace_ms))
+      return;
+  }
+}
+
+void quietus__sleep_briefly(void) { quietus__sleep_ms(1); }
+
+void quietus__report_lost_buffer(const char *why) {
+  quietus__say(QUIETUS__FAILURE, "output to a C++ stream was lost: %s", why);
+}
