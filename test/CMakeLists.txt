@@ -44,6 +44,19 @@ if(QUIETUS_BUILD_TOOLS)
 endif()
 
 if(QUIETUS_UNIT_TESTS AND NOT WIN32 AND NOT CMAKE_C_FLAGS MATCHES "-fsanitize")
+  include(../src/runtime/sources.cmake)
+  set(protocol ${quietus_part_exit})
+  list(FILTER protocol INCLUDE REGEX "^runtime/")
+  list(FILTER protocol EXCLUDE REGEX "/(buffers|flush|profiles|readers)\\.c$")
+  list(TRANSFORM protocol PREPEND ../src/)
+  unit_test(model_test model/checker.c model/model_test.c model/os.c ${protocol})
+  target_include_directories(model_test BEFORE PRIVATE model/shim ../src ../include)
+  target_compile_definitions(model_test PRIVATE QUIETUS_DEFAULT_STRATEGY=QUIETUS_TERMINATE)
+  # The checker jumps between stacks, and its shim uses statement expressions.
+  target_compile_options(model_test PRIVATE -U_FORTIFY_SOURCE -Wno-pedantic)
+  # With Windows' strategies, whose last call has to wait for every thread.
+  target_compile_definitions(model_test PRIVATE QUIETUS__DETACHES_LIBRARIES=true)
+
   add_executable(released command/released.c)
   target_link_libraries(released PRIVATE quietus)
 

@@ -8,7 +8,7 @@
 /* Whether the system kills the other threads and then runs the libraries' destructors. */
 #ifdef _WIN32
 #define QUIETUS__DETACHES_LIBRARIES true
-#else
+#elif !defined(QUIETUS__DETACHES_LIBRARIES)
 #define QUIETUS__DETACHES_LIBRARIES false
 #endif
 

@@ -40,7 +40,7 @@ FILE *quietus__runtime_stream(const quietus__runtime *crt, unsigned index) {
     return NULL;
   /* Both fill their lists from the front, and keep a closed stream for reuse. */
   if (crt->array)
-    return (*crt->array)[index];
+    return ((FILE **)*crt->array)[index];
   locked_file *block = crt->blocks[index / WINE_BLOCK_SIZE];
   return block ? (FILE *)&block[index % WINE_BLOCK_SIZE] : NULL;
 }
@@ -53,30 +53,38 @@ static bool is_readable_heap(const void *address, size_t size) {
          (size_t)((const char *)address - (char *)region.BaseAddress) + size <= region.RegionSize;
 }
 
-/* Neither list is exported or documented, so each is known by what it must contain. Microsoft's
- * begins with the standard streams. Wine's first block begins with unused entries, and the next
- * one's lock points to a record that points back. */
-static void test_variable(quietus__runtime *crt, void *const *variable) {
-  void *const *array = *variable;
-  if (!is_readable_heap(array, WINE_BLOCK_SIZE * sizeof(locked_file)))
-    return;
-  const CRITICAL_SECTION *lock = &((const locked_file *)*variable)[crt->fixed_count].lock;
-  if (array[0] == quietus__runtime_stream(crt, 0) && array[1] == quietus__runtime_stream(crt, 1) &&
-      array[2] == quietus__runtime_stream(crt, 2))
-    crt->array = (void **const *)variable;
-  else if (!array[0] && is_readable_heap(lock->DebugInfo, sizeof *lock->DebugInfo) &&
-           lock->DebugInfo->CriticalSection == lock && quietus__is_wine())
-    crt->blocks = variable;
-  crt->is_listed = crt->array || crt->blocks;
+/* Neither list is exported or documented, so each is known by what it must contain. */
+static bool begins_with_standard_streams(const quietus__runtime *crt, void *const *array) {
+  for (unsigned i = 0; i < STANDARD_STREAMS; i++)
+    if (array[i] != quietus__runtime_stream(crt, i))
+      return false;
+  return true;
+}
+
+/* The fixed streams' entries are unused, and the next one's lock has a record that points back. */
+static bool is_first_block(const quietus__runtime *crt, const locked_file *block) {
+  for (const char *byte = (const char *)block; byte < (const char *)&block[crt->fixed_count];
+       byte++)
+    if (*byte)
+      return false;
+  const CRITICAL_SECTION *lock = &block[crt->fixed_count].lock;
+  return is_readable_heap(lock->DebugInfo, sizeof *lock->DebugInfo) &&
+         lock->DebugInfo->CriticalSection == lock;
 }
 
 static void search_section(quietus__runtime *crt, HMODULE module, const char *name) {
+  bool is_wines = memcmp((IMAGE_DOS_HEADER *)module + 1, "Wine", 4) == 0;
   const IMAGE_SECTION_HEADER *section = quietus__find_section(module, name);
   for (DWORD at = 0; section && !crt->is_listed && at < section->Misc.VirtualSize;
        at += sizeof(void *)) {
     void *const *variable = quietus__at(module, (ULONG_PTR)section->VirtualAddress + at);
-    if (!quietus__module_contains(module, *variable))
-      test_variable(crt, variable);
+    void *value = *variable;
+    crt->is_listed =
+        !quietus__module_contains(module, value) &&
+        is_readable_heap(value, WINE_BLOCK_SIZE * sizeof(locked_file)) &&
+        (is_wines ? is_first_block(crt, value) : begins_with_standard_streams(crt, value));
+    if (crt->is_listed)
+      *(is_wines ? &crt->blocks : &crt->array) = variable;
   }
 }
 

@@ -21,14 +21,16 @@ const char *way;
 std::atomic<int> progress;
 
 THREAD(print_lines) {
-  for (std::cout << std::setfill('0'); !context; progress++)
+  (void)context;
+  for (std::cout << std::setfill('0');; progress++)
     std::cout << std::setw(9) << progress << '\n';
   return 0;
 }
 
 THREAD(idle) {
-  for (progress++; !context;)
-    sleep_forever();
+  (void)context;
+  progress++;
+  sleep_forever();
   return 0;
 }
 

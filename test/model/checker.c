@@ -2,8 +2,6 @@
  * function of the values that it has read, so those and the memory identify a state. */
 #include "checker.h"
 
-#include "runtime/state.h"
-
 #include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +13,8 @@ typedef struct model_thread {
   jmp_buf resume;
   bool has_started, has_ended, is_blocked, has_timeout;
   const volatile int *awaited;
-  const volatile bool *lock;
+  int unwanted;
+  void (*handler)(void);
   uint64_t history;
   char stack[STACK_SIZE];
 } model_thread;
@@ -31,7 +30,10 @@ typedef struct search {
   uint64_t memory, now_us;
   unsigned char choices[DEEPEST], options[DEEPEST];
   size_t depth, replayed, states;
-  uint64_t seen[TABLE_SIZE];
+  /* A cell that no schedule writes cannot race. Finding another starts the search again. */
+  bool *is_written; /* by offset in the program's data */
+  size_t written_count;
+  uint64_t *seen;
 } search;
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
@@ -45,12 +47,26 @@ static uint64_t mix(uint64_t left, uint64_t right) {
 }
 
 static void pause_thread(void) {
-  if (!_setjmp(run->all[run->current].resume))
+  model_thread *self = &run->all[run->current];
+  if (!_setjmp(self->resume))
     _longjmp(run->scheduler, 1);
+  self->is_blocked = false;
+  void (*handler)(void) = self->handler;
+  self->handler = NULL;
+  if (handler) {
+    self->history = mix(self->history, UINT64_MAX);
+    handler();
+  }
+}
+
+void model_signal(unsigned thread, void (*handler)(void)) {
+  pause_thread();
+  run->all[run->current].history++;
+  run->all[thread].handler = handler;
 }
 
 void model_ready(void) { pause_thread(); }
-unsigned model_self(void) { return run->current; }
+unsigned model_self(void) { return run ? run->current : 0; }
 bool model_is_alive(unsigned thread) { return !run->all[thread].has_ended; }
 uint64_t model_now_us(void) { return run->now_us; }
 
@@ -65,46 +81,38 @@ void model_end(quietus_strategy strategy, int code) {
   model_fail(run->threads->at_end(strategy, code));
 }
 
-void model_block(const volatile int *cell, bool has_timeout) {
+void model_block(const volatile int *cell, int value, bool has_timeout) {
   model_thread *self = &run->all[run->current];
   self->is_blocked = true;
   self->awaited = cell;
+  self->unwanted = value;
   self->has_timeout = has_timeout;
   pause_thread();
-  self->is_blocked = false;
   self->history = mix(self->history, run->now_us);
 }
 
-/* What is never written once the threads run, or only ever by the exiting thread, cannot race. */
-static bool can_race(const volatile void *cell) {
-  const quietus__state *state = quietus__process();
-  const volatile char *at = cell;
-  return at < (const char *)state || at >= (const char *)&state->code;
-}
-
-static bool is_lock(const volatile void *cell) {
-  const quietus__state *state = quietus__process();
-  return cell == &state->flags_lock || cell == &state->hooks_lock;
+static bool can_race(model_operation operation, const volatile void *cell) {
+  bool *is_written = &run->is_written[(uintptr_t)cell - (uintptr_t)__data_start];
+  run->written_count += operation != MODEL_LOAD && !*is_written;
+  *is_written = *is_written || operation != MODEL_LOAD;
+  return *is_written;
 }
 
 uint64_t model_atomic(model_operation operation, const volatile void *cell, size_t size,
                       uint64_t value, uint64_t expected) {
-  model_thread *self = &run->all[run->current];
-  if (run->is_exploring && can_race(cell) && !(is_lock(cell) && operation == MODEL_LOAD)) {
-    /* A thread that would only spin is not run until the lock is free. */
-    self->lock = is_lock(cell) && operation == MODEL_EXCHANGE ? cell : NULL;
+  bool is_a_step = run && run->is_exploring && can_race(operation, cell);
+  if (is_a_step)
     pause_thread();
-    self->lock = NULL;
-  }
   uint64_t old = 0, mask = size < 8 ? (UINT64_C(1) << 8 * size) - 1 : UINT64_MAX;
   memcpy(&old, (void *)(uintptr_t)cell, size);
-  if (is_lock(cell) && operation == MODEL_LOAD)
-    return 0;
   bool keeps = operation == MODEL_LOAD || (operation == MODEL_COMPARE && old != expected);
   uint64_t fresh = (keeps ? old : operation == MODEL_ADD ? old + value : value) & mask;
   memcpy((void *)(uintptr_t)cell, &fresh, size);
-  run->memory ^= mix((uintptr_t)cell, old) ^ mix((uintptr_t)cell, fresh);
-  self->history = mix(self->history, operation == MODEL_STORE ? 0 : old);
+  if (is_a_step) {
+    model_thread *self = &run->all[run->current];
+    run->memory ^= mix((uintptr_t)cell, old) ^ mix((uintptr_t)cell, fresh);
+    self->history = mix(self->history, operation == MODEL_STORE ? 0 : old);
+  }
   return old;
 }
 
@@ -138,13 +146,18 @@ static void step(unsigned number) {
   setcontext(&context);
 }
 
-static unsigned list_runnable(unsigned runnable[MOST_THREADS], bool timing_out) {
+static void let_time_pass(void) {
+  run->now_us += TICK_US;
+  for (unsigned i = 0; i < MOST_THREADS; i++)
+    run->all[i].is_blocked = run->all[i].is_blocked && !run->all[i].has_timeout;
+}
+
+static unsigned list_runnable(unsigned runnable[MOST_THREADS]) {
   unsigned count = 0;
   for (unsigned i = 0; i < MOST_THREADS; i++) {
     const model_thread *thread = &run->all[i];
-    if (!thread->has_ended && !(thread->lock && *thread->lock) &&
-        (!thread->is_blocked || (thread->awaited && *thread->awaited) ||
-         (timing_out && thread->has_timeout)))
+    if (!thread->has_ended && (!thread->is_blocked || thread->handler ||
+                               (thread->awaited && *thread->awaited != thread->unwanted)))
       runnable[count++] = i;
   }
   return count;
@@ -153,7 +166,7 @@ static unsigned list_runnable(unsigned runnable[MOST_THREADS], bool timing_out) 
 static bool is_new_state(void) {
   uint64_t key = mix(run->memory, run->now_us);
   for (unsigned i = 0; i < MOST_THREADS; i++)
-    key = mix(key, run->all[i].history + run->all[i].is_blocked);
+    key = mix(key, mix(run->all[i].history, run->all[i].is_blocked));
   size_t place = key % TABLE_SIZE;
   while (run->seen[place] && run->seen[place] != key)
     place = (place + 1) % TABLE_SIZE;
@@ -180,9 +193,10 @@ static void run_schedule(void) {
     if (run->threads->threads[i])
       step(i);
   while (!run->is_over) {
-    unsigned runnable[MOST_THREADS], count = list_runnable(runnable, false);
-    run->now_us += count ? 0 : TICK_US;
-    if ((!count && (count = list_runnable(runnable, true)) == 0) || run->depth == DEEPEST) {
+    unsigned runnable[MOST_THREADS], count = list_runnable(runnable);
+    if (!count)
+      let_time_pass();
+    if ((!count && (count = list_runnable(runnable)) == 0) || run->depth == DEEPEST) {
       run->broken = "it does not end";
       return;
     }
@@ -196,26 +210,45 @@ static void run_schedule(void) {
   }
 }
 
+static void start_table(void) {
+  free(run->seen);
+  run->seen = calloc(TABLE_SIZE, sizeof *run->seen);
+  run->states = 0;
+  if (!run->seen)
+    abort();
+}
+
 const char *model_check(const scenario *threads, size_t *states) {
   size_t size = (size_t)((uintptr_t)_end - (uintptr_t)__data_start);
   run = calloc(1, sizeof *run);
   char *pristine = malloc(size);
-  if (!run || !pristine)
+  if (!run || !pristine || (run->is_written = calloc(size, sizeof(bool))) == NULL)
     abort();
   run->threads = threads;
+  start_table();
   memcpy(pristine, __data_start, size);
+  bool is_starting_again;
   do {
+    size_t known = run->written_count;
     run_schedule();
     memcpy(__data_start, pristine, size);
+    is_starting_again = run->written_count != known;
+    if (is_starting_again) {
+      start_table();
+      run->depth = 0;
+    }
     while (run->depth && run->choices[run->depth - 1] + 1 == run->options[run->depth - 1])
       run->depth--;
     run->replayed = run->depth;
     if (run->depth)
       run->choices[run->depth - 1]++;
-  } while (run->depth && !run->broken);
+  } while ((run->depth || is_starting_again) && !run->broken);
   const char *broken = run->broken;
   *states = run->states;
   free(pristine);
+  free(run->seen);
+  free(run->is_written);
   free(run);
+  run = NULL;
   return broken;
 }

@@ -1,5 +1,6 @@
 /* Runs a few threads of the real runtime through every interleaving of their atomic operations,
- * under sequential consistency. Timeouts fire only when no thread can run. */
+ * under sequential consistency. Timeouts fire only when no thread can run, but a scenario can have
+ * ticks and signals come at any point. */
 #ifndef QUIETUS_MODEL_CHECKER_H
 #define QUIETUS_MODEL_CHECKER_H
 
@@ -23,10 +24,17 @@ const char *model_check(const scenario *threads, size_t *states);
 void model_ready(void);
 unsigned model_self(void);
 bool model_is_alive(unsigned thread);
-/* Until the cell is not zero; with a timeout, perhaps not even that. A NULL cell never is. */
-void model_block(const volatile int *cell, bool has_timeout);
+/* While the cell has that value; with a timeout, perhaps not so long. A NULL cell always has. */
+void model_block(const volatile int *cell, int value, bool has_timeout);
+/* The thread calls the handler, which does not return, in place of its next operation. */
+void model_signal(unsigned thread, void (*handler)(void));
 uint64_t model_now_us(void);
 QUIETUS_NORETURN void model_end(quietus_strategy strategy, int code);
 QUIETUS_NORETURN void model_fail(const char *broken);
+
+/* The body of a thread that stands by as a watchdog. Its first ticks need no time to pass. */
+QUIETUS_NORETURN void model_watch(unsigned early_ticks);
+/* How often the streams have been flushed. */
+extern atomic_int model_flushes;
 
 #endif

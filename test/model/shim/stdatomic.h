@@ -9,6 +9,7 @@
 
 #define _Atomic(type) __typeof__(type)
 typedef _Bool atomic_bool;
+typedef char atomic_char;
 typedef int atomic_int;
 typedef unsigned atomic_uint;
 typedef unsigned long atomic_ulong;
@@ -41,8 +42,8 @@ _Bool model_compare(const volatile void *cell, size_t size, void *expected, uint
 #define atomic_compare_exchange_strong(cell, expected, value)                                      \
   model_compare(cell, sizeof *(cell), expected, (uintptr_t)(value))
 #define atomic_compare_exchange_weak atomic_compare_exchange_strong
-#define atomic_load_explicit(cell, order) atomic_load(cell)
-#define atomic_store_explicit(cell, value, order) atomic_store(cell, value)
-#define atomic_exchange_explicit(cell, value, order) atomic_exchange(cell, value)
+/* Only names are read and written so, and nothing depends on them. */
+#define atomic_load_explicit(cell, order) (*(cell))
+#define atomic_store_explicit(cell, value, order) (void)(*(cell) = (value))
 
 #endif
