@@ -27,11 +27,12 @@ endif()
 add_executable(exits exits/entries.c exits/files.c exits/hooks.c exits/main.c exits/races.c
   exits/random.c exits/readers.c exits/streams.c exits/threads.c
   $<IF:$<BOOL:${WIN32}>,exits/faults.windows.c,exits/forks.posix.c>)
+add_executable(generated generated/judge.c generated/plan.c generated/subject.c)
 add_executable(iostreams exits/iostreams.cpp)
 add_library(plugin MODULE exits/plugin.c)
 set_target_properties(plugin PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 add_executable(unruly command/unruly.c)
-foreach(target exits iostreams plugin unruly)
+foreach(target exits generated iostreams plugin unruly)
   target_link_libraries(${target} PRIVATE quietus ${CMAKE_DL_LIBS})
 endforeach()
 if(TARGET quietus::main)

@@ -62,7 +62,8 @@ void quietus__streams_put_back_input(void);
 void quietus__streams_mark_inherited(void);
 void quietus__streams_drop_inherited(void);
 /* If the caller may be a signal handler that interrupted the write of a buffer, nobody can know how
- * much of it has gone out. This moves to the next such stream, and empties it. */
+ * much of it has gone out. This moves to the next such stream, and empties it. On its way it
+ * releases the caller's locks, which the caller will never return to. */
 bool quietus__stream_drop_next_interrupted(quietus__stream *stream);
 #endif
 

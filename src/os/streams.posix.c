@@ -3,12 +3,12 @@
 
 #include "os/census.h"
 #include "os/memory.h"
+#include "os/signals.posix.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdio_ext.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -21,7 +21,7 @@ void _IO_list_resetlock(void);
 FILE *_IO_iter_begin(void);
 // NOLINTEND(bugprone-reserved-identifier)
 
-enum { OPEN_FILE_MAGIC = 0xfbad };
+enum { OPEN_FILE_MAGIC = 0xfbad, DEEPEST_LOCK = 16 };
 
 /* A FILE has these, and so has a wide stream's second buffer. */
 typedef struct __attribute__((may_alias)) buffer_pointers {
@@ -226,23 +226,6 @@ void quietus__streams_drop_inherited(void) {
   }
 }
 
-/* A handler runs with its signal blocked, unless it asked not to. No fault comes from a write. */
-static bool may_be_in_signal_handler(void) {
-  sigset_t blocked;
-  pthread_sigmask(SIG_BLOCK, NULL, &blocked);
-  for (int number = 1; number < NSIG; number++) {
-    struct sigaction action;
-    if (number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE ||
-        number == SIGABRT || number == SIGTRAP || sigaction(number, NULL, &action) != 0)
-      continue;
-    bool was_reset = (unsigned)action.sa_flags & SA_RESETHAND;
-    bool has_handler = action.sa_handler != SIG_IGN && (action.sa_handler != SIG_DFL || was_reset);
-    if (has_handler && (sigismember(&blocked, number) || (action.sa_flags & SA_NODEFER)))
-      return true;
-  }
-  return false;
-}
-
 static bool may_be_in_own_write(const quietus__stream *stream) {
   const char *bytes;
   size_t size = quietus__stream_pending(stream, &bytes);
@@ -255,10 +238,14 @@ static bool may_be_in_own_write(const quietus__stream *stream) {
 }
 
 bool quietus__stream_drop_next_interrupted(quietus__stream *stream) {
-  while (quietus__stream_next(stream))
-    if (may_be_in_own_write(stream) && may_be_in_signal_handler()) {
+  bool is_dropped = false;
+  while (!is_dropped && quietus__stream_next(stream)) {
+    is_dropped = may_be_in_own_write(stream) && quietus__may_be_in_signal_handler();
+    if (is_dropped)
       buffer_of(stream->file)->write_next = buffer_of(stream->file)->write_base;
-      return true;
-    }
-  return false;
+    /* A lock that was caught half taken never comes free, so the tries are counted. */
+    for (int tries = 0; tries < DEEPEST_LOCK && holder_of(stream->file) == pthread_self(); tries++)
+      funlockfile(stream->file);
+  }
+  return is_dropped;
 }

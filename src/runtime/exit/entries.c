@@ -52,20 +52,15 @@ static bool has_exit_begun(void) {
   return atomic_load(&quietus__the_stop()->exiting) || atomic_load(&quietus__process()->interrupt);
 }
 
-static bool is_our_own_call(void) {
-  return atomic_load(&quietus__process()->current.exit_caller) == quietus__self_id();
-}
-
 static void on_plain_exit(int code) {
   if (!follows_plain_exit())
     return;
   quietus_fail(code);
   atomic_store(&quietus__process()->plain_exit_caller, quietus__self_id());
-  if (!has_exit_begun() || is_our_own_call())
+  if (!has_exit_begun() || quietus__lets_exit_proceed(&quietus__process()->current, code))
     return;
-  /* This call has used that handler up, and another thread may follow. */
-  if (!quietus__is_exiting_thread())
-    quietus__precede_destructors();
+  /* This call has used a handler up, and another may follow. */
+  quietus__precede_destructors();
   leave(QUIETUS_TERMINATE, code, false);
 }
 
@@ -74,7 +69,9 @@ static void after_destructors(void) {
   bool (*remove_files)(void) = atomic_load(&state->remove_files);
   if (!follows_plain_exit())
     return;
-  if (is_our_own_call()) {
+  if (atomic_load(&state->current.exit_caller) == quietus__self_id()) {
+    /* This call has used up every handler, so another thread's would go straight to the end. */
+    quietus__precede_destructors();
     quietus__proceed_after_destructors(&state->current);
   } else if (has_exit_begun()) {
     if (atomic_load(&state->plain_exit_caller) != quietus__self_id())

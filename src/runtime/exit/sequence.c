@@ -174,6 +174,15 @@ void quietus__proceed(void) {
     run_phases(current);
 }
 
+bool quietus__lets_exit_proceed(quietus__exit *current, int code) {
+  if (atomic_load(&current->exit_caller) != quietus__self_id())
+    return false;
+  if (current->phase == PHASE_DESTRUCTORS)
+    current->code_given_to_exit = code;
+  return current->phase == PHASE_DESTRUCTORS ||
+         (current->phase == PHASE_COUNT && code == current->code_given_to_exit);
+}
+
 void quietus__proceed_after_destructors(quietus__exit *current) {
   quietus__step_end(current);
   current->destructors_have_run = true;

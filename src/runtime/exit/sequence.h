@@ -8,7 +8,11 @@ void quietus__prepare_exit(quietus__exit *current, quietus_strategy asked,
                            bool is_return_from_main);
 /* Carries on from wherever the exit has got to. Only the runner calls it. */
 QUIETUS_NORETURN void quietus__proceed(void);
-/* The same from inside the runner's own call of exit. It returns if that call is to finish. */
+/* Whether the caller is the runner, and the C runtime's exit has the turn. If so, the call with
+ * this code goes on: it is ours, or a destructor's. */
+bool quietus__lets_exit_proceed(quietus__exit *current, int code);
+/* The same as quietus__proceed, from inside the runner's own call of exit. It returns if that call
+ * is to finish. */
 void quietus__proceed_after_destructors(quietus__exit *current);
 
 #endif
