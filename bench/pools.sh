@@ -28,11 +28,18 @@ row_stop() {
 
 row_loops() {
   local pools=(quietus llvm tbb:{0,1,2} openmp:{0,1} pthreadpool:{0,1,2}) count shape
-  for count in 64 4096 1048576; do
-    for shape in even skewed nested; do
+  # The first of each takes a little over 50 us.
+  for count in 131072 1048576; do
+    for shape in even nested; do
       in_turns "$count $shape" "$(nproc)" "$shape" "$count" "${pools[@]}"
     done
     in_turns "$count oversubscribed" $((4 * $(nproc))) even "$count" "${pools[@]}"
+  done
+  for count in 16384 1048576; do
+    in_turns "$count skewed" "$(nproc)" skewed "$count" "${pools[@]}"
+  done
+  for count in 16384 262144; do
+    in_turns "$count link-shaped" "$(nproc)" link "$count" "${pools[@]}"
   done
 }
 

@@ -1,4 +1,5 @@
-/* POOL THREADS VARIANT even|skewed|nested|tasks|stop COUNT: prints samples, in microseconds. */
+/* POOL THREADS VARIANT even|skewed|nested|tasks|link|stop COUNT: prints samples, in microseconds.
+ */
 #include "peer.h"
 
 #include "os/clock.h"
@@ -7,8 +8,10 @@
 #include <stdatomic.h>
 
 enum { SAMPLES = 5, SAMPLE_NS = 6000000, CHUNK_NS = 10000, MOST_THREADS = 64 };
+enum { LINK_PASSES = 33, LINK_SCALES = 11 };
 
 static unsigned thread_count;
+static bool is_link;
 static size_t inner_count;
 static atomic_uint arrived, chunks_until_stop;
 static atomic_bool has_arrived[MOST_THREADS];
@@ -56,8 +59,20 @@ static void time_stops(size_t count) {
   }
 }
 
+/* A linker's passes: serial stretches between skewed loops, each over anything from all the items
+ * down to a thousandth of them. */
+static void run_link(const loop *work) {
+  for (unsigned pass = 0; pass < LINK_PASSES; pass++) {
+    run_range(&(loop){EVEN, work->count >> pass * 7 % LINK_SCALES, work->items}, 0,
+              work->count >> pass * 7 % LINK_SCALES);
+    this_peer.run_loop(&(loop){SKEWED, work->count >> pass * 3 % LINK_SCALES, work->items});
+  }
+}
+
 static void run_once(bool as_tasks, loop *work) {
-  if (as_tasks)
+  if (is_link)
+    run_link(work);
+  else if (as_tasks)
     this_peer.run_tasks(work->items, work->count);
   else
     this_peer.run_loop(work);
@@ -69,7 +84,8 @@ static void time_work(bool as_tasks, loop_shape shape, size_t count) {
   loop *work = &(loop){shape, shape == NESTED ? OUTER_ITEMS : count, items};
   run_once(as_tasks, work);
   run_range(&(loop){shape == SKEWED ? SKEWED : EVEN, count, expected}, 0, count);
-  require(memcmp(items, expected, count * sizeof *items) == 0, "the pool gave a wrong result\n");
+  require(is_link || memcmp(items, expected, count * sizeof *items) == 0,
+          "the pool gave a wrong result\n");
   /* The first sample warms up, and finds how many runs fit between two looks at the clock. */
   for (uint64_t sample = 0, batch = 1; sample <= SAMPLES; sample++) {
     uint64_t began = quietus__now_ns(), runs = 0, spent;
@@ -86,9 +102,10 @@ static void time_work(bool as_tasks, loop_shape shape, size_t count) {
 }
 
 int main(int count, char **arguments) {
-  require(count == 5, "usage: POOL THREADS VARIANT even|skewed|nested|tasks|stop COUNT\n");
+  require(count == 5, "usage: POOL THREADS VARIANT even|skewed|nested|tasks|link|stop COUNT\n");
   thread_count = (unsigned)atoi(arguments[1]);
   const char *kind = arguments[3];
+  is_link = is(kind, "link");
   size_t size = (size_t)atoi(arguments[4]);
   require(thread_count <= MOST_THREADS, "too many threads\n");
   this_peer.start(thread_count, (unsigned)atoi(arguments[2]));
