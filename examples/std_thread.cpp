@@ -1,5 +1,5 @@
-// Workers of your own: a safe point between jobs, and "blocked" around the wait for the next.
-#include <quietus/quietus.h>
+// Workers of your own: each registers, and waits through Quietus.
+#include <quietus/quietus.hpp>
 
 #include <condition_variable>
 #include <cstdio>
@@ -13,17 +13,10 @@ static int queued = 1000, workers_ready;
 
 static void work() {
   quietus_thread_register("worker", 0);
-  for (bool is_first = true;; is_first = false) {
-    quietus_blocking_begin();
-    {
-      std::unique_lock<std::mutex> lock(mutex);
-      workers_ready += is_first;
-      changed.notify_all();
-      changed.wait(lock, [] { return queued > 0; });
-      queued--;
-    }
-    // After the mutex is released, since this may park.
-    quietus_blocking_end();
+  std::unique_lock<std::mutex> lock(mutex);
+  for (workers_ready++;; queued--) {
+    changed.notify_all();
+    quietus::wait(changed, lock, [] { return queued > 0; });
   }
 }
 

@@ -26,7 +26,8 @@ stage_patches() {
 update_patched_source() {
   local stage=$llvm/stage file
   stage_patches "$stage" "${patches[@]}"
-  cmake -DOUTPUT="$stage/lld/tools/lld/quietus" -P "$root/cmake/amalgamate.cmake"
+  cmake -DOUTPUT="$stage/lld/tools/lld/quietus" -DPARTS=exit -P "$root/cmake/amalgamate.cmake"
+  cmake -DOUTPUT="$stage/lld/tools/lld/quietus-early" -DPARTS=exit,early-release -P "$root/cmake/amalgamate.cmake"
   if [[ ! -d $llvm/source ]]; then
     mkdir -p "$llvm/unpacking"
     cp -a "$pristine"/{llvm,lld,cmake,third-party,libunwind,libc} "$llvm/unpacking"

@@ -4,7 +4,7 @@
 #   on the cmake line of the final build:                               "${_quietus_options[@]}"
 # On the Clang environments LLD is the system linker, so it cannot depend on a package that has to
 # be linked. Quietus therefore comes as source, and CMake, already a makedepend, unpacks it.
-_quietus=quietus-0.2.0
+_quietus=quietus-0.3.0
 _quietus_options=(-DLLD_QUIETUS_STRATEGY=terminate)
 source+=("${_quietus}.tar.gz")
 sha256sums+=('SKIP')
@@ -14,5 +14,5 @@ _prepare_quietus() {
   for _patch in "${srcdir}/${_quietus}"/packaging/llvm/*.patch; do
     patch -Np1 -i "${_patch}"
   done
-  cmake -DOUTPUT=lld/tools/lld/quietus -P "${srcdir}/${_quietus}/cmake/amalgamate.cmake"
+  cmake -DOUTPUT=lld/tools/lld/quietus -DPARTS=exit -P "${srcdir}/${_quietus}/cmake/amalgamate.cmake"
 }

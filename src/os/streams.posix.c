@@ -11,6 +11,7 @@
 #include <pthread.h>
 #include <stdio_ext.h>
 #include <string.h>
+#include <sys/select.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -102,15 +103,24 @@ bool quietus__stream_has_failed(const quietus__stream *stream) {
   return ferror_unlocked(stream->file);
 }
 
+/* This needs neither /proc nor a spare descriptor, and poll fails if the limit on those is 0. */
+static bool is_full(int descriptor) {
+  int ready = poll(&(struct pollfd){descriptor, POLLOUT, 0}, 1, 0);
+  fd_set only = {0};
+  if (ready < 0 && descriptor < FD_SETSIZE) {
+    FD_SET(descriptor, &only);
+    ready = select(descriptor + 1, NULL, &only, NULL, &(struct timeval){0});
+  }
+  return ready == 0;
+}
+
 bool quietus__stream_is_stalled(const quietus__stream *stream) {
   if (stream->descriptor < 0)
     return false;
-  /* This test needs neither /proc nor a spare descriptor. */
-  bool is_full = poll(&(struct pollfd){stream->descriptor, POLLOUT, 0}, 1, 0) == 0;
-  if (is_full && (__fpending(stream->file) || holder_of(stream->file)))
+  if (is_full(stream->descriptor) && (__fpending(stream->file) || holder_of(stream->file)))
     return true;
   quietus__thread_id writer = quietus__find_thread(quietus__is_writing_to, &stream->descriptor);
-  return writer == QUIETUS__UNLISTED_THREAD ? is_full : writer != 0;
+  return writer == QUIETUS__UNLISTED_THREAD ? is_full(stream->descriptor) : writer != 0;
 }
 
 bool quietus__stream_try_lock(const quietus__stream *stream) {

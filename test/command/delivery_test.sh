@@ -9,7 +9,7 @@ test_a_slow_reader_gets_every_byte() {
   local readers=()
   for command in "$exits" "$QUIETUS run -- $builds/windows/bin/exits.exe"; do
     for way in "${ways[@]}" raw-TerminateProcess; do
-      for case in big-buffer big-hook big-task; do
+      for case in big-buffer big-hook big-task big-holder; do
         mkdir "$((${#readers[@]}))" && cd "$_" || exit
         { $command $case "$way" nonblocking 2>errors; echo "$way $?" >status; } |
           { sleep "${READER_SLEEP:-2}" && wc -c >size; } &
@@ -27,6 +27,60 @@ test_a_slow_reader_gets_every_byte() {
       equal "$way $status $(cat "$i"/{size,errors})" "$way 0 1048581"
     fi
   done
+}
+
+# Without /proc or a spare descriptor, no thread can be seen to be writing.
+test_a_slow_reader_is_waited_for_with_no_descriptor_left() {
+  local case
+  for case in big-buffer big-hook big-task big-holder; do
+    { "$exits" $case terminate no-descriptors 2>"$case.errors"; echo $? >"$case.status"; } |
+      { sleep 2 && wc -c >"$case.size"; } &
+  done
+  wait
+  for case in big-buffer big-hook big-task big-holder; do
+    equal "$case $(cat "$case".{status,size,errors} | xargs)" "$case 0 1048581"
+  done
+}
+
+# arrives_once STATUS COMMAND...: its numbered lines, read slowly, are whole and in order but for the last.
+arrives_once() {
+  { "${@:2}" 2>out; echo $? >status; } | { sleep "${PAUSE:-0.3}" && sed 's/hello//; s/\r//' >lines; }
+  [[ $(<status) == "$1" ]] || fail "status $(<status), not $1: ${*:2}"
+  (($(wc -l <lines) > 1000)) || fail "too little arrived: ${*:2}"
+  equal "$(head -n -1 lines | awk '$0 + 0 != NR - 1 || length != 9 { print "line " NR " is " $0; exit }')" ''
+}
+
+test_a_holder_at_work_doubles_nothing() {
+  arrives_once 0 "$exits" holder-at-work terminate && equal "$(tail -n 1 lines)" 000099999
+  arrives_once 0 "$QUIETUS" run -- "$builds/windows/bin/exits.exe" holder-at-work terminate
+  equal "$(tail -n 1 lines)" 000099999
+  for _ in {1..5}; do PAUSE=0 arrives_once 0 "$exits" holder-at-work terminate for-ever; done
+}
+
+test_cout_under_a_printing_thread_doubles_nothing() {
+  for _ in {1..10}; do
+    PAUSE=0 arrives_once 0 "$builds/linux/bin/iostreams" printing terminate
+    PAUSE=0.05 arrives_once 0 "$builds/linux/bin/iostreams" printing join
+  done
+  arrives_once 0 "$QUIETUS" run -- "$builds/windows/bin/iostreams.exe" printing terminate
+}
+
+test_a_handler_that_exits_inside_a_write_doubles_nothing() {
+  arrives_once 1 "$exits" signalled-while-printing terminate && shows 'in the middle of a write'
+  arrives_once 1 "$builds/linux/bin/iostreams" signalled terminate && shows 'in the middle of a write'
+  "$exits" signalled-while-printing raw-exit | { sleep 0.3 && sort | uniq -d >doubled; }
+  [[ -s doubled ]] || fail "the control doubled nothing"
+}
+
+test_a_closed_stderr_fails_nothing() {
+  equal "$("$exits" warning terminate 2>&- ; echo " $?")" 'hello 0'
+  equal "$("$exits" warning terminate 2>/dev/full; echo " $?")" 'hello 1'
+}
+
+test_a_seekable_stdin_is_put_back() {
+  printf 'one\ntwo\n' >input
+  for way in "${ways[@]}"; do equal "$({ "$exits" read-a-line "$way" && cat; } <input)" hellotwo; done
+  equal "$({ "$exits" read-a-line raw-_exit && cat; } <input)" ''
 }
 
 test_a_closed_pipe_kills_by_its_signal_after_files_are_safe() {

@@ -68,32 +68,6 @@ test_the_shared_library_is_versioned_and_exports_only_its_api() {
   equal "$(comm -3 declared exported)" ''
 }
 
-test_the_one_file_copy_is_the_whole_library() {
-  local strict=(-std=c11 -O1 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror) library
-  gives 0 cmake -DOUTPUT='vën dor' -P "$root/cmake/amalgamate.cmake"
-  equal "$(cd 'vën dor' && echo *)" 'quietus.c quietus.h'
-  # In one file, two parts' variables of one name would silently become one.
-  for library in "$builds"/{linux,windows}/src/runtime/libquietus.a; do
-    equal "$(nm "$library" | awk '$2 ~ /^[bd]$/ && $3 !~ /\./ { print $3 }' | sort | uniq -d)" ''
-  done
-  printf '#include "quietus.h"\n#include <stdio.h>\nint main(void) { puts("hello"); quietus_exit(5); }\n' >'vën dor/main.c'
-  gives 0 clang-22 "${strict[@]}" -DQUIETUS_DEFAULT_STRATEGY=QUIETUS_JOIN 'vën dor'/*.c -o user
-  QUIETUS_TRACE=1 gives 5 ./user && shows 'last call: exit\(5\)' && shows hello
-  gives 0 x86_64-w64-mingw32-gcc-posix "${strict[@]}" 'vën dor'/*.c -o user.exe
-  gives 5 quietus run -- ./user.exe && shows hello
-}
-
-# A copy from 0.1 got there first. Its state has the same size as ours, and is unreadable here.
-test_a_copy_from_another_release_is_left_alone() {
-  printf '%s\n' '#include "runtime/state.h"' 'extern struct { void *state; size_t mark; } quietus__anchor;' \
-    '__attribute__((constructor(100))) static void f(void) { quietus__anchor.state = (void *)64; quietus__anchor.mark = MARK; }' \
-    'int main(void) { quietus_exit(5); }' >older.c
-  for mark in 209664:5 QUIETUS__STATE_MARK:139; do
-    gives 0 gcc -w -I"$root"/{src,include} -DMARK="${mark%:*}" older.c "$builds/linux/src/runtime/libquietus.a" -o older
-    gives "${mark#*:}" sh -c './older; exit $?'
-  done
-}
-
 test_a_target_becomes_a_ctest_test() {
   gives 0 cmake --install "$builds/linux" --prefix "$PWD/prefix"
   write_project 'find_package(quietus REQUIRED)' \

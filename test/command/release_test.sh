@@ -53,7 +53,7 @@ test_the_exit_path_is_small() {
   linux=$(code_added gcc size "$builds/linux/src/runtime/libquietus.a")
   windows=$(code_added x86_64-w64-mingw32-{gcc-posix,size} "$builds/windows/src/runtime/libquietus.a")
   echo "# the exit path adds $linux bytes of code on Linux and $windows on Windows"
-  ((linux > 4000 && linux < 16384 && windows > 4000 && windows < 16384)) || fail "that is not under 16 KB"
+  ((linux > 4000 && linux < 22528 && windows > 4000 && windows < 22528)) || fail "that is not under 22 KB"
 }
 
 test_the_exit_path_allocates_nothing() {

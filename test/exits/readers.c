@@ -61,7 +61,8 @@ static void big_task(void) {
   set_conditions();
 }
 
-THREAD(flush_as_stranger) {
+THREAD(flush_as_holder) {
+  quietus_thread_register("holder", QUIETUS_DISCARDABLE);
   set_stream_lock(context, true);
   atomic_fetch_add(&started, 1);
   fflush(context);
@@ -69,8 +70,8 @@ THREAD(flush_as_stranger) {
   return 0;
 }
 
-static void big_stranger(void) {
-  start_thread(flush_as_stranger, buffer_megabyte(dup(1)));
+static void big_holder(void) {
+  start_thread(flush_as_holder, buffer_megabyte(dup(1)));
   await_started(1);
   set_conditions();
 }
@@ -142,7 +143,7 @@ static void task_blocked_in_write(void) {
 const exit_case reader_cases[] = {{"big-buffer", big_buffer},
                                   {"big-hook", big_hook},
                                   {"big-task", big_task},
-                                  {"big-stranger", big_stranger},
+                                  {"big-holder", big_holder},
                                   {"own-reader", own_reader},
                                   {"own-reader-of-hook", own_reader_of_hook},
                                   {"held-beside-blocked-writer", held_beside_blocked_writer},

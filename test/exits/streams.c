@@ -117,6 +117,11 @@ static void holder_at_work(void) {
   await_started(1);
 }
 
+static void warning(void) {
+  fputs("a warning", stderr);
+  fflush(stderr);
+}
+
 static void closed_stderr(void) {
 #ifdef _WIN32
   /* Microsoft's UCRT aborts on a descriptor that was closed. */
@@ -124,8 +129,7 @@ static void closed_stderr(void) {
 #else
   close(2);
 #endif
-  fputs("a warning", stderr);
-  fflush(stderr);
+  warning();
 }
 
 #ifndef _WIN32
@@ -165,6 +169,7 @@ const exit_case stream_cases[] = {{"many-streams", many_streams},
                                   {"earlier-write-failed", earlier_write_failed},
                                   {"still-printing", still_printing},
                                   {"holder-at-work", holder_at_work},
+                                  {"warning", warning},
                                   {"closed-stderr", closed_stderr},
 #ifndef _WIN32
                                   {"truncating-memory", truncating_memory},

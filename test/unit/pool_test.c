@@ -102,7 +102,7 @@ static void meet_as_task(void *unused) { meet(unused, 0, 1); }
 TEST(no_task_waits_behind_a_running_one) {
   assert_int_equal(quietus_group_create(&group, pool), QUIETUS_OK);
   for (int round = 0; round < 50; round++) {
-    /* Short loops first, which send the workers that have no processor into their naps. */
+    /* Short loops first, so that the workers are at every stage of falling asleep. */
     for (int loops = round % 2 * 2000; loops; loops--)
       quietus_parallel_for(pool, 0, 64, add_size, NULL, NULL);
     atomic_store(&tally, 0);
@@ -195,11 +195,10 @@ static void count_until_released(void *stops) {
       quietus_safe_point();
 }
 
-static void start_counting(void *stops) {
+static void start_counting(void *stops, const char *name) {
   atomic_store(&released, false);
   quietus_group_create(&group, pool);
-  quietus_group_run(group, count_until_released, stops,
-                    &(quietus_task_options){.name = "counting"});
+  quietus_group_run(group, count_until_released, stops, &(quietus_task_options){.name = name});
   while (!atomic_load(&tally))
     sleep_ms(1);
 }
@@ -210,7 +209,7 @@ static void stop_counting(void) {
 }
 
 TEST(quiesce_holds_the_workers_until_resume) {
-  start_counting(&released);
+  start_counting(&released, "counting");
   assert_int_equal(quietus_quiesce(20000, NULL), QUIETUS_OK);
   int frozen = atomic_load(&tally);
   sleep_ms(30);
@@ -224,11 +223,40 @@ TEST(quiesce_holds_the_workers_until_resume) {
 }
 
 TEST(quiesce_names_who_did_not_stop) {
-  start_counting(NULL);
+  start_counting(NULL, "counting");
   quietus_quiesce_report report;
   assert_int_equal(quietus_quiesce(500, &report), QUIETUS_TIMED_OUT);
   assert_int_equal(report.count, 1);
   assert_string_equal(report.stragglers[0].thread, "tester");
+  assert_string_equal(report.stragglers[0].task, "counting");
+  stop_counting();
+}
+
+THREAD(free_name_inside_region) {
+  char name[] = "committing";
+  quietus_must_finish_begin(name);
+  memset(name, '?', sizeof name - 1);
+  count_until_released(context);
+  quietus_must_finish_end();
+  return 0;
+}
+
+TEST(no_other_thread_reads_the_owners_name) {
+  static char name[] = "counting";
+  quietus_quiesce_report report;
+  atomic_store(&released, false);
+  thread_handle thread = start_thread(free_name_inside_region, NULL);
+  while (!atomic_load(&tally))
+    sleep_ms(1);
+  assert_int_equal(quietus_quiesce(200, &report), QUIETUS_TIMED_OUT);
+  assert_string_equal(report.stragglers[report.count - 1].task, "committing");
+  atomic_store(&released, true);
+  join_thread(thread);
+
+  atomic_store(&tally, 0);
+  start_counting(NULL, name);
+  name[0] = '?';
+  assert_int_equal(quietus_quiesce(200, &report), QUIETUS_TIMED_OUT);
   assert_string_equal(report.stragglers[0].task, "counting");
   stop_counting();
 }
@@ -284,6 +312,7 @@ int main(void) {
       WITH_POOL(hooks_have_a_limit),
       WITH_POOL(quiesce_holds_the_workers_until_resume),
       WITH_POOL(quiesce_names_who_did_not_stop),
+      WITH_POOL(no_other_thread_reads_the_owners_name),
       WITH_POOL(workers_take_turns_to_quiesce),
       WITH_POOL(a_thread_that_ends_gives_up_its_slot),
 #ifndef _WIN32
