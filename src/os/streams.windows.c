@@ -7,7 +7,12 @@
 
 #include <string.h>
 
-enum { FLAG_WRITING = 0x2, MSVCRT_FIRST_STREAM_LOCK = 16, PROBE_PATIENCE_MS = 20 };
+enum {
+  FLAG_WRITING = 0x2,
+  MSVCRT_FIRST_STREAM_LOCK = 16,
+  PROBE_PATIENCE_MS = 20,
+  PROBE_END_MS = 500
+};
 
 typedef struct file_fields {
   char **base, **next;
@@ -16,6 +21,7 @@ typedef struct file_fields {
 
 static quietus__runtime runtimes[QUIETUS__MOST_RUNTIMES];
 static unsigned runtime_count;
+static HANDLE probe; /* the thread of quietus__stream_is_stalled */
 
 static const quietus__runtime *runtime_of(const quietus__stream *stream) {
   return &runtimes[(stream->position - 1) / QUIETUS__MOST_STREAMS];
@@ -105,7 +111,6 @@ static DWORD WINAPI seek_in_place(void *position) {
 /* Windows does not tell which handle a thread is writing to. But each write holds its descriptor's
  * lock, so a seek, on a thread that can be spared, waits exactly while a write does. */
 bool quietus__stream_is_stalled(const quietus__stream *stream) {
-  static HANDLE probe;
   if (!quietus__find_thread(quietus__is_writing_to, &stream->descriptor))
     return false;
   if (!probe)
@@ -133,7 +138,12 @@ static void set_lock(const quietus__stream *stream, bool held) {
 
 void quietus__stream_lock(const quietus__stream *stream) { set_lock(stream, true); }
 
-void quietus__stream_unlock(const quietus__stream *stream) { set_lock(stream, false); }
+void quietus__stream_unlock(const quietus__stream *stream) {
+  set_lock(stream, false);
+  /* A probe that is still ending would be taken for a thread of the program's. */
+  if (probe)
+    WaitForSingleObject(probe, PROBE_END_MS);
+}
 
 /* msvcrt exports no flush that skips the lock, so this writes the buffer itself. */
 const char *quietus__stream_drain(const quietus__stream *stream, bool has_lock) {

@@ -67,6 +67,8 @@ THREAD(flush_as_holder) {
   atomic_fetch_add(&started, 1);
   fflush(context);
   set_stream_lock(context, false);
+  quietus_blocking_begin();
+  sleep_forever();
   return 0;
 }
 
