@@ -4,7 +4,7 @@
 
 #include <winternl.h>
 
-enum { HIGHEST_PIPE_HANDLE = 1 << 14 };
+enum { HIGHEST_PIPE_HANDLE = 1 << 14, SEARCH_PATIENCE_MS = 2000 };
 
 typedef LONG(NTAPI *query_object_call)(HANDLE, int, void *, ULONG, ULONG *);
 
@@ -35,8 +35,10 @@ static DWORD WINAPI close_full_read_ends(void *unused) {
 bool quietus__close_own_read_ends(int descriptor) {
   (void)descriptor;
   /* A query waits behind a blocked read of the same handle, which the caller cannot risk. */
-  HANDLE thread = CreateThread(NULL, 0, close_full_read_ends, NULL, 0, NULL);
-  if (thread)
-    CloseHandle(thread);
+  static HANDLE search;
+  if (!search)
+    search = CreateThread(NULL, 0, close_full_read_ends, NULL, 0, NULL);
+  if (WaitForSingleObject(search, SEARCH_PATIENCE_MS) == WAIT_OBJECT_0 && CloseHandle(search))
+    search = NULL;
   return false;
 }
