@@ -70,9 +70,9 @@ static void loader_lock_held(void) {
 #ifndef _WIN32
 static bool has_no_processors;
 
-int sched_getaffinity(pid_t process, size_t size, cpu_set_t *allowed) {
-  CPU_ZERO_S(size, allowed);
-  return !has_no_processors && syscall(SYS_sched_getaffinity, process, size, allowed) < 0 ? -1 : 0;
+int sched_getaffinity(pid_t pid, size_t size, cpu_set_t *set) {
+  CPU_ZERO_S(size, set);
+  return !has_no_processors && syscall(SYS_sched_getaffinity, pid, size, set) < 0 ? -1 : 0;
 }
 
 void report_no_processors(void) { has_no_processors = true; }

@@ -104,8 +104,9 @@ static void task_is_helped(void) { start_task(need_a_helper); }
 
 static void agree_to_stop(void *unused, size_t begin, size_t end) {
   count_slowly(unused, begin, end);
-  while (end == 64)
-    quietus_safe_point();
+  if (end == 64)
+    for (;;)
+      quietus_safe_point();
 }
 
 static void loop_with_safe_point(void *unused) {

@@ -73,7 +73,7 @@ static void run_task(void *argument) {
   atomic_fetch_add(&record->task_begins[index], 1);
   if (kind != TASK_MUST_FINISH)
     await_exit();
-  while (kind == TASK_AGREES_TO_STOP)
+  while (program.tasks[index] == TASK_AGREES_TO_STOP)
     quietus_safe_point();
   if (kind == TASK_STICKS || kind == TASK_IS_DISCARDED)
     sleep_forever();

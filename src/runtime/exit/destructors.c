@@ -10,7 +10,7 @@
 #define SKIPPING QUIETUS__FALLING_BACK ", without the program's destructors"
 
 static void give_up_destructors(quietus__exit *current) {
-  current->owes_destructors = false;
+  atomic_store(&current->owes_destructors, false);
   current->strategy = QUIETUS_TERMINATE;
 }
 
@@ -74,7 +74,7 @@ static quietus__tick release_threads_if_waiting(quietus__exit *current) {
 }
 
 void quietus__run_destructors(quietus__exit *current) {
-  if (current->owes_destructors && !may_run_destructors(current))
+  if (atomic_load(&current->owes_destructors) && !may_run_destructors(current))
     give_up_destructors(current);
   quietus__step step = {.kind = "joining the workers",
                         .limit_ms = quietus__limits().deadline_ms,
@@ -90,9 +90,9 @@ void quietus__run_destructors(quietus__exit *current) {
   step.kind = "a destructor or atexit handler";
   step.watch = current->is_return_from_main ? release_threads_if_waiting : NULL;
   current->code_given_to_exit = quietus__visible_code(quietus__code());
-  if (!current->owes_destructors || !quietus__step_try_begin(current, step))
+  if (!atomic_load(&current->owes_destructors) || !quietus__step_try_begin(current, step))
     return;
-  current->owes_destructors = false;
+  atomic_store(&current->owes_destructors, false);
   quietus__say(QUIETUS__TRACE, "destructors");
   atomic_store(&current->exit_caller, quietus__self_id());
   quietus__last_call(QUIETUS_JOIN, current->code_given_to_exit);

@@ -41,7 +41,7 @@ static void begin_exit(quietus__exit *current) {
     quietus__tell_buffers(true);
   }
   quietus__drop_interrupted_output();
-  if (current->owes_destructors)
+  if (atomic_load(&current->owes_destructors))
     atomic_store(&stop->spared, QUIETUS__SPARE_JOINED);
   /* A thread that has parked already may be one that this exit lets go on. */
   for (quietus__thread *thread = NULL; (thread = quietus__next_slot(thread)) != NULL;)
@@ -159,7 +159,7 @@ void quietus__prepare_exit(quietus__exit *current, quietus_strategy asked,
   current->strategy =
       QUIETUS__DETACHES_LIBRARIES || asked == QUIETUS_JOIN ? asked : QUIETUS_TERMINATE;
   current->is_return_from_main = is_return_from_main;
-  current->owes_destructors = is_return_from_main || asked == QUIETUS_JOIN;
+  atomic_store(&current->owes_destructors, is_return_from_main || asked == QUIETUS_JOIN);
   current->resume = quietus__proceed;
 }
 

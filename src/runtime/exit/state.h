@@ -49,7 +49,8 @@ struct quietus__exit {
   volatile unsigned phase;
   void (*resume)(void); /* makes the caller carry on from that phase, and never returns */
   quietus_strategy strategy;
-  bool is_return_from_main, owes_destructors, destructors_have_run, precedes_plain_exit;
+  bool is_return_from_main, destructors_have_run, precedes_plain_exit;
+  atomic_bool owes_destructors;
   atomic_ulong exit_caller; /* the runner, while it is inside the C runtime's exit */
   int code_given_to_exit;
   quietus__wait for_threads;

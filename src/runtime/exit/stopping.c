@@ -37,7 +37,7 @@ static bool is_out_of_time(quietus__exit *current, quietus__thread *thread, int 
     patience_ms = limits.must_finish_ms;
   /* With no hook or destructor to come, work that nobody needs is not waited for at all. */
   else if (work != QUIETUS__NEEDED_WORK && current->strategy == QUIETUS_TERMINATE &&
-           !current->owes_destructors && !quietus__has_hooks())
+           !atomic_load(&current->owes_destructors) && !quietus__has_hooks())
     patience_ms = 0;
   else if (work == QUIETUS__OUR_CODE || is_needed(thread, code))
     patience_ms = limits.deadline_ms;
