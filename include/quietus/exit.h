@@ -29,8 +29,9 @@ QUIETUS_API QUIETUS_NORETURN void quietus_exit_with(quietus_strategy strategy, i
 QUIETUS_API QUIETUS_NORETURN void quietus_return_from_main(int code);
 
 /* A forked child's exit leaves alone what was the parent's: buffered output, hooks and temporary
- * files. This makes them the child's, for a daemon whose parent ends with _exit. */
-QUIETUS_API void quietus_keep_inherited(void);
+ * files. This makes them the child's, for a daemon whose parent ends with _exit, and routes
+ * interrupts again if the parent did. The status is that call's. */
+QUIETUS_API quietus_status quietus_keep_inherited(void);
 
 /* Records a failure for the coming exit, and returns. A code of 0 records nothing. */
 QUIETUS_API void quietus_fail(int code);
@@ -78,8 +79,9 @@ QUIETUS_API quietus_status quietus_add_hook(const char *name, quietus_hook hook,
 /* Removes the newest hook with this function and context, unless it has begun to run. */
 QUIETUS_API quietus_status quietus_remove_hook(quietus_hook hook, void *context);
 
-/* From a hook: true stops its deadline's clock while it hands output to something slow, and false
- * starts it again. A plain blocking write needs neither call. */
+/* From a hook or a destructor that the exit runs: true stops its deadline's clock while it hands
+ * output to something slow, and false starts it again. A plain blocking write needs neither call.
+ */
 QUIETUS_API void quietus_hook_delivering(bool delivering);
 
 /* For quietus.hpp alone. A buffer's hook also runs in a forked child, and its handler is called
@@ -93,7 +95,7 @@ QUIETUS_API bool quietus__may_others_run(void);
 QUIETUS_API void quietus__await_writers(int descriptor, bool (*have_left)(void *buffer),
                                         void *buffer);
 QUIETUS_API void quietus__sleep_briefly(void);
-QUIETUS_API void quietus__report_lost_buffer(const char *why);
+QUIETUS_API void quietus__report_lost_buffer(const char *name, const char *why);
 // NOLINTEND(bugprone-reserved-identifier)
 
 #ifdef __cplusplus

@@ -54,7 +54,8 @@ QUIETUS_API quietus_status quietus_group_run(quietus_group *group, quietus_task_
  * not from one of the group's own tasks: either is QUIETUS_INVALID_STATE. So is a forked child's
  * first wait, if tasks were left behind in the parent. */
 QUIETUS_API quietus_status quietus_group_wait(quietus_group *group);
-/* Waits, then frees the group. NULL is ignored. */
+/* Waits, then frees the group. NULL is ignored. In a hook or destructor under quietus_exit it
+ * leaves the tasks that the exit dropped, unless more have been queued since. */
 QUIETUS_API void quietus_group_destroy(quietus_group *group);
 
 #ifdef __cplusplus

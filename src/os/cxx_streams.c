@@ -9,12 +9,13 @@
   X(_ZNSo5flushEv)                                                                                 \
   X(_ZNSt13basic_ostreamIwSt11char_traitsIwEE5flushEv)                                             \
   X(_ZNKSt9basic_iosIcSt11char_traitsIcEE3badEv)                                                   \
+  X(_ZNKSt9basic_iosIcSt11char_traitsIcEE5rdbufEv)                                                 \
   X(_ZSt4cout)                                                                                     \
   X(_ZSt4clog)                                                                                     \
   X(_ZSt5wcout)                                                                                    \
   X(_ZSt5wclog)
 
-enum { IS_SYNCHRONISED, FLUSH, WIDE_FLUSH, IS_BAD, COUT, CLOG, WCOUT, WCLOG };
+enum { IS_SYNCHRONISED, FLUSH, WIDE_FLUSH, IS_BAD, BUFFER, COUT, CLOG, WCOUT, WCLOG };
 /* Where a virtual table has the offset of its object's first virtual base. */
 enum { VIRTUAL_BASE_ENTRY = -3 };
 
@@ -31,9 +32,9 @@ CXX_SYMBOLS(DECLARE)
 #endif
 
 #if defined(_WIN32) && defined(__i386__)
-typedef bool(__thiscall *method)(uintptr_t object);
+typedef uintptr_t(__thiscall *method)(uintptr_t object);
 #else
-typedef bool (*method)(uintptr_t object);
+typedef uintptr_t (*method)(uintptr_t object);
 #endif
 
 bool quietus__flush_cxx_streams(void) {
@@ -49,5 +50,7 @@ bool quietus__flush_cxx_streams(void) {
   for (int stream = COUT; stream <= WCLOG; stream++)
     ((method)symbols[stream < WCOUT ? FLUSH : WIDE_FLUSH])(symbols[stream]);
   const uintptr_t *virtual_table = *(const uintptr_t **)symbols[COUT];
-  return !((method)symbols[IS_BAD])(symbols[COUT] + virtual_table[VIRTUAL_BASE_ENTRY]);
+  uintptr_t state = symbols[COUT] + virtual_table[VIRTUAL_BASE_ENTRY];
+  /* A bool fills only the low byte. A stream with no buffer is bad on purpose. */
+  return !(uint8_t)((method)symbols[IS_BAD])(state) || !((method)symbols[BUFFER])(state);
 }

@@ -61,19 +61,27 @@ static bool begins_with_standard_streams(const quietus__runtime *crt, void *cons
   return true;
 }
 
-/* The fixed streams' entries are unused, and the next one's lock has a record that points back. */
+/* Wine gives a stream's lock a record that points back, when the stream is first used. */
+static bool has_been_used(const locked_file *stream) {
+  return is_readable_heap(stream->lock.DebugInfo, sizeof *stream->lock.DebugInfo) &&
+         stream->lock.DebugInfo->CriticalSection == &stream->lock;
+}
+
+/* It begins with unused entries, in place of the fixed streams. */
 static bool is_first_block(const quietus__runtime *crt, const locked_file *block) {
   for (const char *byte = (const char *)block; byte < (const char *)&block[crt->fixed_count];
        byte++)
     if (*byte)
       return false;
-  const CRITICAL_SECTION *lock = &block[crt->fixed_count].lock;
-  return is_readable_heap(lock->DebugInfo, sizeof *lock->DebugInfo) &&
-         lock->DebugInfo->CriticalSection == lock;
+  return has_been_used(&block[crt->fixed_count]);
+}
+
+static bool is_built_into_wine(HMODULE module) {
+  return memcmp((IMAGE_DOS_HEADER *)module + 1, "Wine", 4) == 0;
 }
 
 static void search_section(quietus__runtime *crt, HMODULE module, const char *name) {
-  bool is_wines = memcmp((IMAGE_DOS_HEADER *)module + 1, "Wine", 4) == 0;
+  bool is_wines = is_built_into_wine(module);
   const IMAGE_SECTION_HEADER *section = quietus__find_section(module, name);
   for (DWORD at = 0; section && !crt->is_listed && at < section->Misc.VirtualSize;
        at += sizeof(void *)) {
@@ -96,8 +104,14 @@ static void find_streams(quietus__runtime *crt, HMODULE module, bool with_lists)
       (void *)room < (void *)base)
     crt->fixed_table = (quietus__classic_file *)crt->fixed_stream(0);
   crt->fixed_count = crt->fixed_table ? CLASSIC_FIXED_STREAMS : STANDARD_STREAMS;
+  /* Wine 10's UCRT has Microsoft's FILE, but more fixed streams. */
+  while (crt->fixed_count < CLASSIC_FIXED_STREAMS && is_built_into_wine(module) &&
+         has_been_used((locked_file *)crt->fixed_stream(crt->fixed_count)))
+    crt->fixed_count++;
   /* A closed stream keeps its descriptor's number, so this shows a table that was never full. */
   crt->is_listed = crt->fixed_table && crt->fixed_table[CLASSIC_FIXED_STREAMS - 1].descriptor == 0;
+  if (crt->fixed_count > STANDARD_STREAMS && crt->fixed_count < CLASSIC_FIXED_STREAMS)
+    crt->is_listed = true;
   if (with_lists) {
     search_section(crt, module, ".bss");
     search_section(crt, module, ".data");

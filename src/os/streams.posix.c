@@ -41,6 +41,7 @@ typedef struct cookie_fields {
 } cookie_fields;
 
 static bool stderr_began_closed;
+static fd_set inherited_errors;
 
 static buffer_pointers *buffer_of(FILE *file) {
   return file->_mode > 0 ? (void *)file->_wide_data : (void *)&file->_IO_read_ptr;
@@ -185,7 +186,9 @@ static bool write_copy(const quietus__stream *stream) {
 }
 
 const char *quietus__stream_drain(const quietus__stream *stream, bool has_lock) {
-  const char *loss = ferror_unlocked(stream->file) ? "an earlier write failed" : NULL;
+  const char *loss = ferror_unlocked(stream->file)
+                         ? "an earlier write failed, or some other call on it did"
+                         : NULL;
   if (__fpending(stream->file)) {
     /* stdio throws the buffer away when a non-blocking pipe is full. */
     int mode = fcntl(stream->descriptor, F_GETFL);
@@ -219,13 +222,18 @@ void quietus__streams_put_back_input(void) {
 /* While a stream is written, read_base is unused and equals read_end, and each flush makes it so
  * again. A mark there therefore lasts exactly as long as the bytes that it marks. */
 void quietus__streams_mark_inherited(void) {
-  for (quietus__stream stream = {0}; quietus__stream_next(&stream);)
+  for (quietus__stream stream = {0}; quietus__stream_next(&stream);) {
     if (__fpending(stream.file))
       buffer_of(stream.file)->read_base = buffer_of(stream.file)->write_next;
+    if (ferror_unlocked(stream.file) && (unsigned)stream.descriptor < FD_SETSIZE)
+      FD_SET(stream.descriptor, &inherited_errors);
+  }
 }
 
 void quietus__streams_drop_inherited(void) {
   for (quietus__stream stream = {0}; quietus__stream_next(&stream);) {
+    if ((unsigned)stream.descriptor < FD_SETSIZE && FD_ISSET(stream.descriptor, &inherited_errors))
+      clearerr_unlocked(stream.file);
     buffer_pointers *buffer = buffer_of(stream.file);
     char *mark = buffer->read_base;
     if (mark == buffer->read_end || mark <= buffer->write_base || mark > buffer->write_next)

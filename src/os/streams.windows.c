@@ -148,7 +148,9 @@ void quietus__stream_unlock(const quietus__stream *stream) {
 /* msvcrt exports no flush that skips the lock, so this writes the buffer itself. */
 const char *quietus__stream_drain(const quietus__stream *stream, bool has_lock) {
   const quietus__runtime *crt = runtime_of(stream);
-  const char *bytes, *loss = crt->has_failed(stream->file) ? "an earlier write failed" : NULL;
+  const char *bytes, *loss = crt->has_failed(stream->file)
+                                 ? "an earlier write failed, or some other call on it did"
+                                 : NULL;
   size_t size = quietus__stream_pending(stream, &bytes);
   /* Whoever closed stderr wants no warnings. */
   if ((size || loss) && stream->descriptor == 2 && file_type(stream) == FILE_TYPE_UNKNOWN)

@@ -85,9 +85,9 @@ void quietus__watchdog_isolate(quietus__watchdog *watchdog) {
   pthread_sigmask(SIG_SETMASK, &others, &runners_mask);
   pthread_t thread;
   if (pthread_create(&thread, NULL, tick_forever, watchdog) == 0) {
+    stop_timer(watchdog);
     while (!atomic_load(&watchdog->thread))
       quietus__wakeup_wait(&watchdog->started, QUIETUS__TICK_MS);
-    stop_timer(watchdog);
   }
   pthread_sigmask(SIG_SETMASK, &runners_mask, NULL);
 }

@@ -62,6 +62,28 @@ static void daemonised(void) {
   _exit(0);
 }
 
+static void daemon_interrupted(void) {
+  static char text[] = " hook";
+  int status;
+  quietus_add_hook("print", print_hook, text);
+  quietus_route_interrupts();
+  if (fork() == 0) {
+    quietus_keep_inherited();
+    raise(SIGTERM);
+    sleep_forever();
+  }
+  _exit(wait(&status) < 0 || !WIFSIGNALED(status));
+}
+
+static void forked_after_error(void) {
+  FILE *full = write_hello("/dev/full");
+  fflush(full);
+  if (fork() == 0)
+    leave_by(way, 0);
+  expect_child(0);
+  fclose(full);
+}
+
 static void vforked(void) {
   // NOLINTNEXTLINE(bugprone-unsafe-functions)
   if (vfork() == 0)
@@ -133,6 +155,41 @@ static void signalled_while_waiting(void) {
   await_started(1);
 }
 
+static void never_return(int signal_number) {
+  (void)signal_number;
+  sleep_forever();
+}
+
+static void handler_never_returns(void) {
+  signalled_while_waiting();
+  quietus_configure(&(quietus_options){.deadline_ms = 1000, .grace_ms = 20});
+  signal(SIGUSR1, never_return);
+}
+
+THREAD(stay_idle) {
+  pthread_sigmask(SIG_BLOCK, context, NULL);
+  atomic_fetch_add(&started, 1);
+  sleep_forever();
+  return 0;
+}
+
+static int do_nothing(void *unused) { return unused != NULL; }
+
+/* With a second thread the heap has a lock, which the signal mostly finds held. */
+static void signalled_in_malloc(void) {
+  static sigset_t all;
+  sigfillset(&all);
+  start_thread(stay_idle, &all);
+  await_started(1);
+  quietus_add_hook("harmless", do_nothing, NULL);
+  signal(SIGALRM, exit_from_handler);
+  setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {0, 2000}}, NULL);
+  for (;;) {
+    void *volatile block = calloc(1, 50000);
+    free(block);
+  }
+}
+
 /* For a reader that is slow, so that the signal lands in a write that is partly done. */
 static void signalled_while_printing(void) {
   static char buffer[100000];
@@ -147,6 +204,10 @@ static void signalled_while_printing(void) {
 const exit_case posix_cases[] = {{"forked", forked},
                                  {"forked-with-output", forked_with_output},
                                  {"daemonised", daemonised},
+                                 {"daemon-interrupted", daemon_interrupted},
+                                 {"forked-after-error", forked_after_error},
+                                 {"handler-never-returns", handler_never_returns},
+                                 {"signalled-in-malloc", signalled_in_malloc},
                                  {"vforked", vforked},
                                  {"forked-by-hook", forked_by_hook},
                                  {"forked-from-busy-pool", forked_from_busy_pool},

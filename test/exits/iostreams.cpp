@@ -34,6 +34,19 @@ THREAD(idle) {
   return 0;
 }
 
+// Like a tee or an indenter, it has no put area of its own.
+struct filter : std::streambuf {
+  std::streambuf *inner = std::cout.rdbuf();
+  int overflow(int character) override { return inner->sputc(static_cast<char>(character)); }
+  int sync() override { return inner->pubsync(); }
+};
+
+void write_from_destructor(const char *path) {
+  static std::ofstream file(path);
+  static quietus::flush_at_exit watch(file, "the late log");
+  std::atexit([] { file << "hello"; });
+}
+
 void await_progress(int count) {
   while (progress < count)
     sleep_ms(0);
@@ -89,10 +102,17 @@ int main(int count, char **arguments) {
   const char *name = arguments[1];
   way = arguments[2];
   std::ios::sync_with_stdio(false);
-  std::ofstream file(count > 3 ? arguments[3] : "first");
+  std::ofstream file(count > 3 && !is(name, "late") ? arguments[3] : "first");
   quietus::flush_at_exit watch(file, "the log");
   file << "hello";
   std::cout << "hello";
+  static filter *const unbuffered = new filter;
+  if (is(name, "filtered"))
+    std::cout.rdbuf(unbuffered);
+  if (is(name, "silenced"))
+    std::cout.flush().rdbuf(nullptr);
+  if (is(name, "late"))
+    write_from_destructor(arguments[3]);
   if (is(name, "printing") || is(name, "beside-idle")) {
     start_thread(is(name, "printing") ? print_lines : idle, nullptr);
     await_progress(is(name, "printing") ? 2000 : 1);

@@ -127,6 +127,16 @@ static void owed_task_owes(void) {
                     &(quietus_task_options){.flags = QUIETUS_MUST_FINISH});
 }
 
+static int queue_from_hook(void *unused) {
+  quietus_group *awaited = new_group(2), *left = new_group(1);
+  quietus_group_run(awaited, print_owed, unused, NULL);
+  quietus_group_destroy(awaited);
+  return (int)quietus_group_run(left, print_owed, unused,
+                                &(quietus_task_options){.flags = QUIETUS_MUST_FINISH});
+}
+
+static void hook_queues_work(void) { quietus_add_hook("queue", queue_from_hook, NULL); }
+
 #ifdef _WIN32
 static SRWLOCK lock = SRWLOCK_INIT;
 static CRITICAL_SECTION section;
@@ -192,5 +202,6 @@ const exit_case race_cases[] = {{"task-calls-exit", task_calls_exit},
                                 {"task-is-helped", task_is_helped},
                                 {"task-agrees-to-stop", task_agrees_to_stop},
                                 {"owed-task-owes", owed_task_owes},
+                                {"hook-queues-work", hook_queues_work},
                                 {"condition-waits", condition_waits},
                                 {NULL, NULL}};

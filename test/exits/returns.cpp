@@ -57,6 +57,15 @@ int main(int count, char **arguments) {
       join_thread(worker);
       std::fputs(" joined", stdout);
     };
+  } else if (is(name, "saving")) {
+    static quietus_group *group;
+    quietus_pool *pool;
+    require(!quietus_pool_create(&pool, nullptr) && !quietus_group_create(&group, pool),
+            "no pool\n");
+    last.action = [] {
+      quietus_group_run(group, [](void *) { std::fputs(" saved", stdout); }, nullptr, nullptr);
+      quietus_group_destroy(group);
+    };
   } else {
     require(is(name, "stuck"), "unknown case\n");
     const quietus_options limits = {200, 0, 0};

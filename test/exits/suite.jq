@@ -91,11 +91,17 @@
     { program: "iostreams", case: "quiet", title: "iostreams" } + delivered("first") + loses,
     { program: "iostreams", case: "beside-idle", title: "iostreams-beside-idle" } + delivered("first") + spine,
     { program: "iostreams", case: "quiet", title: "iostreams-disk-full", arguments: ["/dev/full"] } + code(1)
-      + says("hook 'the log' failed") + spine,
+      + says("'the log' was lost") + spine,
+    { program: "iostreams", case: "filtered", title: "iostreams-filtered" } + spine,
+    { program: "iostreams", case: "silenced", title: "iostreams-silenced" } + orderly + spine,
+    { program: "iostreams", case: "late", title: "iostreams-late-disk-full", arguments: ["/dev/full"] } + only("join") + code(1)
+      + says("'the late log' was lost") + spine,
+    { case: "hook-queues-work" } + prints(" owed owed") + orderly + spine,
     returns("failure") + code(4),
     returns("global-stream") + delivered("first") + orderly,
     returns("unsynchronised") + orderly,
     returns("joining") + prints(" joined") + orderly,
+    returns("saving") + prints(" saved") + orderly,
     returns("stuck") + code(1) + says("a destructor or atexit handler did not finish"),
     { case: "kept-by-another-name", arguments: [if $windows then "LAST" else "here/last" end] } + only("terminate")
       + delivered($both[]) + spine,
@@ -129,6 +135,10 @@
       { case: "forked", unsanitised: true } + prints(" hook") + gone,
       { case: "forked-with-output", unsanitised: true, "expect-stdout": "child hellohellohello hook" } + spine,
       { case: "daemonised", unsanitised: true } + prints(" hook") + gone + spine,
+      { case: "daemon-interrupted", unsanitised: true } + only("terminate") + prints(" hook") + spine,
+      { case: "forked-after-error", unsanitised: true } + orderly + spine,
+      { case: "handler-never-returns", unsanitised: true } + code(1) + prints(" finished") + says("a signal handler did not finish") + spine,
+      { case: "signalled-in-malloc", unsanitised: true, at_least: 10 } + only("terminate") + orderly + spine,
       { case: "vforked", unsanitised: true } + orderly + spine,
       { case: "forked-by-hook", unsanitised: true, "expect-stdout": "child hello" } + orderly + spine,
       { case: "forked-from-busy-pool", unsanitised: true } + only("terminate") + spine,
@@ -145,7 +155,7 @@
     end
   ]
 | map(select($wraps_main or .program != "returns"))
-| map(select($has_full_disk or (.title // .case | IN("disk-full", "iostreams-disk-full", "earlier-write-failed", "earlier-write-failed-late") | not)))
+| map(select($has_full_disk or (.title // .case | IN("disk-full", "iostreams-disk-full", "iostreams-late-disk-full", "earlier-write-failed", "earlier-write-failed-late") | not)))
 | map(select(($sanitised and .unsanitised) or ($only_survival and .is_spine) | not)
   | . as $case
   | def command($way):

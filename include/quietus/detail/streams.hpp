@@ -4,9 +4,11 @@
 #define QUIETUS_DETAIL_STREAMS_HPP
 
 #include <quietus/exit.h>
+#include <quietus/threads.h>
 
 #include <atomic>
 #include <cstdint>
+#include <cstring>
 #include <iostream>
 #include <new>
 
@@ -155,8 +157,10 @@ template <class Character, class Traits = std::char_traits<Character>> class wat
 public:
   using stream = std::basic_ostream<Character, Traits>;
 
-  // The descriptor is negative where it is not known.
-  watched_stream(stream &watched, int descriptor) : stream_(watched), descriptor_(descriptor) {}
+  // For a standard stream, `input` is the standard input of the same width.
+  explicit watched_stream(stream &watched, int descriptor = -1,
+                          std::basic_istream<Character, Traits> *input = nullptr)
+      : stream_(watched), descriptor_(descriptor), input_(input), first_buffer_(watched.rdbuf()) {}
   ~watched_stream() {
     if (stream_.rdbuf() == &gate_)
       access::set_buffer(stream_, gate_.inner);
@@ -173,30 +177,37 @@ public:
       inherited_.mark(*stream_.rdbuf());
   }
 
-  // False if output was lost. It goes through the buffer, so that no exception mask can throw.
-  bool flush() {
+  // NULL, or why output was lost. It goes through the buffer, so that no exception mask can throw.
+  const char *flush() {
     typename area::buffer *buffer = stream_.rdbuf();
-    if (!buffer || stream_.bad())
-      return !stream_.bad();
+    if (!buffer)
+      return nullptr;
+    if (stream_.bad())
+      return "its badbit is set. If that is on purpose, set failbit instead";
     if (buffer == &gate_)
-      return buffer->pubsync() == 0;
-    // A standard stream has nothing behind its put area.
-    bool is_empty = descriptor_ >= 0 && !area::size(*buffer);
+      return sync(gate_);
+    bool is_empty = !area::size(*buffer) && is_plain(*buffer);
     if (!is_empty && has_interrupted_write()) {
       area::set(*buffer, 0, area::end(*buffer));
-      quietus__report_lost_buffer("a signal handler exited in the middle of a write");
-      return true;
+      return "a signal handler exited in the middle of a write";
     }
     if (!area::begin(*buffer) && is_empty)
-      return true;
+      return nullptr;
     if (!quietus__may_others_run())
-      return buffer->pubsync() == 0;
+      return sync(*buffer);
     gate_.inner = buffer;
     access::set_buffer(stream_, &gate_);
-    if (is_empty || await_writers())
-      return is_empty || gate_.pubsync() == 0;
-    quietus__report_lost_buffer("another thread is still writing to its buffer");
-    return true;
+    if (is_empty)
+      return nullptr;
+    return await_writers() ? sync(gate_) : "another thread is still writing to its buffer";
+  }
+
+  // Fails the exit for a loss, and says so the first time.
+  void deliver(const char *name) {
+    const char *loss = flush();
+    if (loss && !has_reported_)
+      quietus__report_lost_buffer(name, loss);
+    has_reported_ = has_reported_ || loss;
   }
 
 private:
@@ -208,6 +219,19 @@ private:
       (of.*&access::set_rdbuf)(buffer);
     }
   };
+
+  static const char *sync(typename area::buffer &buffer) {
+    return buffer.pubsync() == 0 ? nullptr : "the write failed";
+  }
+
+  // Whether it is a standard stream's own buffer, with nothing behind its put area. Those are all
+  // of one class, which the first word of an object shows without RTTI.
+  bool is_plain(const typename area::buffer &buffer) const {
+    return input_ && (&buffer == first_buffer_ ||
+                      (input_->rdbuf() && std::memcmp(static_cast<const void *>(&buffer),
+                                                      static_cast<const void *>(input_->rdbuf()),
+                                                      sizeof(void *)) == 0));
+  }
 
   // An insertion that began before the gate went in may still be inside. Only one thread at a time
   // may use a stream, so none is once any has come to the gate. False if one goes round it.
@@ -228,28 +252,29 @@ private:
 
   stream &stream_;
   int descriptor_;
+  std::basic_istream<Character, Traits> *input_;
+  const typename area::buffer *first_buffer_;
+  bool has_reported_ = false;
   std::size_t last_size_ = 0, changes_ = 0;
   inherited_output<Character, Traits> inherited_;
   serialising_buffer<Character, Traits> gate_;
 };
 
-// Only libstdc++ gives these buffers of their own. Flushing a synchronised stream would wait for
-// stdout's lock, which the exit handles better itself.
+// Only libstdc++ gives these buffers of their own. A synchronised one is left alone, since its
+// flush would wait for stdout's lock, which the exit handles better itself.
 #ifdef __GLIBCXX__
 struct standard_streams {
-  watched_stream<char> out{std::cout, 1}, log{std::clog, 2};
-  watched_stream<wchar_t> wide_out{std::wcout, 1}, wide_log{std::wclog, 2};
+  watched_stream<char> out{std::cout, 1, &std::cin}, log{std::clog, 2, &std::cin};
+  watched_stream<wchar_t> wide_out{std::wcout, 1, &std::wcin}, wide_log{std::wclog, 2, &std::wcin};
 
   static int flush(void *context) noexcept {
     standard_streams &all = *static_cast<standard_streams *>(context);
-    if (std::ios_base::sync_with_stdio())
-      return 0;
-    int failures = !all.out.flush();
-    failures += !all.wide_out.flush();
+    all.out.deliver("std::cout");
+    all.wide_out.deliver("std::wcout");
     // Like stderr, these may have been closed by someone who wants no warnings.
     all.log.flush();
     all.wide_log.flush();
-    return failures ? 1 : 0;
+    return 0;
   }
 
   static void on_fork(void *context, bool is_exiting) noexcept {
@@ -295,13 +320,14 @@ public:
                          const char *name = "C++ stream") noexcept {
     using watched = detail::watched_stream<Character, Traits>;
     static_assert(sizeof(watched) <= sizeof storage_, "every kind of stream needs the same room");
-    new (storage_) watched(stream, -1);
+    new (storage_) watched(stream);
+    std::strncpy(name_, name ? name : "", sizeof name_ - 1);
     destroy_ = [](void *storage) { static_cast<watched *>(storage)->~watched(); };
     hook_ = [](void *context) {
       flush_at_exit &self = *static_cast<flush_at_exit *>(context);
-      bool is_delivered = static_cast<watched *>(self.storage())->flush();
+      static_cast<watched *>(self.storage())->deliver(self.name_);
       self.has_run_ = true;
-      return is_delivered ? 0 : 1;
+      return 0;
     };
     status_ = quietus__add_buffer_hook(name, hook_, this, [](void *context, bool is_exiting) {
       static_cast<watched *>(static_cast<flush_at_exit *>(context)->storage())->on_fork(is_exiting);
@@ -316,6 +342,9 @@ public:
     if (status_ == QUIETUS_OK && quietus_remove_hook(hook_, this) != QUIETUS_OK)
       while (!has_run_)
         quietus__sleep_briefly();
+    // A destructor may have written to it since the exit did.
+    if (has_run_)
+      hook_(this);
     destroy_(storage_);
   }
 
@@ -331,6 +360,7 @@ private:
       detail::watched_stream<char>) unsigned char storage_[sizeof(detail::watched_stream<char>)];
   void (*destroy_)(void *storage);
   quietus_hook hook_;
+  char name_[QUIETUS_NAME_SIZE] = {};
   std::atomic<bool> has_run_{false};
   quietus_status status_;
 };

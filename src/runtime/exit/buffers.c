@@ -27,6 +27,6 @@ void quietus__await_writers(int descriptor, bool (*have_left)(void *buffer), voi
 
 void quietus__sleep_briefly(void) { quietus__sleep_ms(1); }
 
-void quietus__report_lost_buffer(const char *why) {
-  quietus__say(QUIETUS__FAILURE, "output to a C++ stream was lost: %s", why);
+void quietus__report_lost_buffer(const char *name, const char *why) {
+  quietus__say(QUIETUS__FAILURE, "output to '%s' was lost: %s", name, why);
 }

@@ -2,7 +2,6 @@
 #include "os/census.h"
 #include "os/process.h"
 #include "runtime/exit/phases.h"
-#include "runtime/exit/readers.h"
 #include "runtime/exit/safety.h"
 #include "runtime/exit/step.h"
 #include "runtime/threads/parking.h"
@@ -63,7 +62,7 @@ static bool may_run_destructors(quietus__exit *current) {
  * waiting for one of them. They go on from their safe points. */
 static quietus__tick release_threads_if_waiting(quietus__exit *current) {
   quietus__thread_id runner = atomic_load(&quietus__the_stop()->exiting);
-  if (quietus__waits_for_reader(current, runner, true))
+  if (quietus__watch_runner(current) == QUIETUS__TICK_IS_FREE)
     return QUIETUS__TICK_IS_FREE;
   if (quietus__sample_thread(runner).doing != QUIETUS__EXECUTING ||
       current->step_spent_ms >= quietus__limits().grace_ms) {

@@ -9,6 +9,8 @@
 
 /* stopping.c */
 void quietus__stop_threads(quietus__exit *current);
+/* The must-finish tasks that hooks and destructors have queued. */
+void quietus__run_late_tasks(quietus__exit *current);
 /* A known thread that has not stopped, or NULL. */
 quietus__thread *quietus__find_straggler(quietus__exit *current);
 

@@ -36,7 +36,8 @@ bool quietus__waits_for_reader(quietus__exit *current, quietus__thread_id id, bo
        !waits && seen.doing != QUIETUS__EXECUTING && quietus__stream_next(&stream);) {
     if (seen.doing == QUIETUS__WRITING) {
       waits = stream.descriptor == seen.descriptor;
-    } else if (quietus__stream_is_stalled(&stream)) {
+    } else if (quietus__stream_sink(&stream) != QUIETUS__FILE &&
+               quietus__stream_is_stalled(&stream)) {
       /* It may be queued behind the writer, but would get its turn if the stream were moving. */
       waits = seen.doing == QUIETUS__UNSEEN ||
               quietus__look_at_stream(&stream, &current->stalled_stream) == QUIETUS__UNCHANGED;

@@ -45,7 +45,11 @@ bool quietus__is_in_borrowed_memory(void) {
   return quietus__threads()->process_id != quietus__process_id();
 }
 
-void quietus_keep_inherited(void) { atomic_store(&quietus__process()->last_inherited, 0); }
+quietus_status quietus_keep_inherited(void) {
+  atomic_store(&quietus__process()->last_inherited, 0);
+  quietus_status (*route_interrupts)(void) = atomic_load(&quietus__process()->route_interrupts);
+  return route_interrupts ? route_interrupts() : QUIETUS_OK;
+}
 
 void quietus_fail(int code) {
   int success = 0;

@@ -31,8 +31,7 @@ typedef struct quietus__step {
   unsigned limit_ms;
   bool
       is_foreign; /* it runs other people's code, which may crash and may mind our timer's signal */
-  /* NULL counts each tick in which the step is not waiting for a reader. */
-  quietus__tick (*watch)(quietus__exit *current);
+  quietus__tick (*watch)(quietus__exit *current); /* judges each tick; may be NULL */
   /* Called by the thread that carries on. NULL reports the cut as a failure. */
   void (*on_cut)(quietus__exit *current, quietus__cut cause);
 } quietus__step;
@@ -116,6 +115,7 @@ typedef struct quietus__state {
   _Atomic(quietus__pool_calls *) pools;
   _Atomic(struct quietus__files *) files;
   _Atomic(bool (*)(void)) remove_files; /* false if one could not be removed */
+  _Atomic(quietus_status (*)(void)) route_interrupts;
   _Atomic(void (*)(int code)) die_of_interrupt;
   atomic_int interrupt; /* the code that stands for it */
   _Atomic(void (*)(quietus__exit *current, int code)) release_early; /* returns if it cannot */

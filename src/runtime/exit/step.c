@@ -48,14 +48,19 @@ static void take_over(quietus__exit *current) {
   current->resume();
 }
 
-static quietus__tick watch_step(quietus__exit *current, quietus__thread_id runner) {
+quietus__tick quietus__watch_runner(quietus__exit *current) {
+  return quietus__waits_for_reader(current, atomic_load(&quietus__the_stop()->exiting), true) ||
+                 atomic_load(&current->is_delivering)
+             ? QUIETUS__TICK_IS_FREE
+             : QUIETUS__TICK_COUNTS;
+}
+
+static quietus__tick watch_step(quietus__exit *current) {
   if (atomic_load(&current->has_crashed))
     return QUIETUS__STEP_IS_OVER;
   if (current->step.watch)
     return current->step.watch(current);
-  return quietus__waits_for_reader(current, runner, true) || atomic_load(&current->is_delivering)
-             ? QUIETUS__TICK_IS_FREE
-             : QUIETUS__TICK_COUNTS;
+  return quietus__watch_runner(current);
 }
 
 /* Counting ticks rather than time forgives a machine that stalls or sleeps. */
@@ -66,7 +71,7 @@ static void on_tick(void) {
     quietus__note_reader_wait(current, 2);
   if (!atomic_compare_exchange_strong(&current->step_owner, &runner, BORROWED))
     return;
-  quietus__tick verdict = watch_step(current, runner);
+  quietus__tick verdict = watch_step(current);
   current->step_spent_ms += verdict == QUIETUS__TICK_COUNTS ? QUIETUS__TICK_MS : 0;
   /* The first tick can come at once, so the limit has to be passed and not only reached. */
   if (verdict == QUIETUS__STEP_IS_OVER || current->step_spent_ms > current->step.limit_ms)
@@ -117,16 +122,24 @@ static void prepare_step(quietus__exit *current, quietus__step step) {
   atomic_store(&current->is_delivering, false);
 }
 
-void quietus__step_begin(quietus__exit *current, quietus__step step) {
+static void open_step(quietus__exit *current, quietus__step step) {
   prepare_step(current, step);
   atomic_store(&current->step_owner, quietus__self_id());
-  if (!step.is_foreign)
-    return;
-  quietus__watchdog_isolate(&quietus__threads()->watchdog);
-  /* Making a thread can itself outlast a short step. */
-  if (!quietus__is_exiting_thread())
-    quietus__park_forever(QUIETUS__DETAINED);
-  quietus__catch_crashes(on_crash);
+}
+
+void quietus__step_begin(quietus__exit *current, quietus__step step) {
+  quietus__watchdog *watchdog = &quietus__threads()->watchdog;
+  /* Making a thread needs the heap, which a signal handler may have interrupted. */
+  if (step.is_foreign && !atomic_load(&watchdog->thread)) {
+    open_step(current, (quietus__step){.kind = "starting the watchdog",
+                                       .limit_ms = quietus__limits().grace_ms,
+                                       .on_cut = quietus__ignore_cut});
+    quietus__watchdog_isolate(watchdog);
+    quietus__step_end(current);
+  }
+  if (step.is_foreign)
+    quietus__catch_crashes(on_crash);
+  open_step(current, step);
 }
 
 bool quietus__step_try_begin(quietus__exit *current, quietus__step step) {

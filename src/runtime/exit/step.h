@@ -14,6 +14,8 @@ void quietus__step_end(quietus__exit *current);
 /* The runner has called exit again, so the open step, if there is one, will not return. */
 void quietus__step_interrupt(quietus__exit *current);
 
+/* The default for a step's watch: a tick counts unless the runner is waiting for a reader. */
+quietus__tick quietus__watch_runner(quietus__exit *current);
 /* Values for a step's on_cut. The first is the default, and the second also leaves the phase. */
 void quietus__report_cut(quietus__exit *current, quietus__cut cause);
 void quietus__report_cut_and_skip(quietus__exit *current, quietus__cut cause);

@@ -59,19 +59,40 @@ static bool needed_work_waits_for_reader(quietus__exit *current) {
   return false;
 }
 
+static bool run_owed_task(quietus__exit *current) {
+  quietus__pool_calls *pools = atomic_load(&quietus__process()->pools);
+  return pools && pools->run_owed_task(current);
+}
+
+void quietus__run_late_tasks(quietus__exit *current) {
+  while (run_owed_task(current))
+    continue;
+}
+
+static void on_wait_cut(quietus__exit *current, quietus__cut cause) {
+  if (cause != QUIETUS__REENTERED)
+    quietus__report_cut(current, cause);
+}
+
 static void wait_for_threads(quietus__exit *current) {
   for (;;) {
     /* Asked first, since a thread may queue a must-finish task just before it parks. */
     quietus__thread *awaited = find_awaited(current);
-    quietus__pool_calls *pools = atomic_load(&quietus__process()->pools);
-    if (pools && pools->run_owed_task(current))
+    if (run_owed_task(current))
       continue;
     if (!awaited)
       return;
-    quietus__wait before = current->for_threads;
-    if (quietus__wait_a_little(&current->for_threads, awaited) &&
-        needed_work_waits_for_reader(current))
-      current->for_threads = before;
+    /* The wait is short, but a signal handler that interrupts it may never return. */
+    quietus_options limits = quietus__limits();
+    quietus__wait wait = current->for_threads;
+    quietus__step_begin(current, (quietus__step){.kind = "a signal handler",
+                                                 .limit_ms = limits.deadline_ms + limits.grace_ms +
+                                                             QUIETUS__TICK_MS,
+                                                 .on_cut = on_wait_cut});
+    bool has_slept = quietus__wait_a_little(&wait, awaited);
+    quietus__step_end(current);
+    if (!has_slept || !needed_work_waits_for_reader(current))
+      current->for_threads = wait;
   }
 }
 

@@ -35,6 +35,7 @@ quietus_status quietus_route_interrupts(void) {
   quietus__state *state = quietus__process();
   if (atomic_exchange(&state->die_of_interrupt, quietus__die_of_interrupt))
     return QUIETUS_OK;
+  atomic_store(&state->route_interrupts, quietus_route_interrupts);
   quietus_status status = quietus__claim_slot("interrupts", &listener);
   if (status == QUIETUS_OK) {
     listening_thread = (quietus__os_thread){.main = listen_for_interrupts, .argument = state};

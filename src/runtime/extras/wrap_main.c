@@ -5,7 +5,11 @@
 
 #include <stdlib.h>
 
-static int flush_cxx_streams(void *unused) { return !quietus__flush_cxx_streams() || unused; }
+static int flush_cxx_streams(void *unused) {
+  if (!quietus__flush_cxx_streams())
+    quietus__report_lost_buffer("std::cout", "a write failed, or its badbit was set");
+  return unused != NULL;
+}
 
 /* libstdc++ may leave its flush to a library's destructor, which the strategy may skip. A hook that
  * is added now runs after the last of the executable's. */

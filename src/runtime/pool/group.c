@@ -5,7 +5,6 @@
 
 #include "os/module.h"
 #include "runtime/exit/message.h"
-#include "runtime/exit/readers.h"
 #include "runtime/exit/step.h"
 #include "runtime/pool/frame.h"
 #include "runtime/pool/lane.h"
@@ -21,8 +20,9 @@ struct quietus_group {
   quietus_pool *pool;
   atomic_uint fork_depth; /* of the process whose tasks it holds */
   bool has_lost_tasks;
-  atomic_bool may_owe; /* spares the usual task a look at `owed` */
-  quietus__lane owed;  /* must-finish tasks, which go first and are never stolen */
+  atomic_bool has_late_tasks; /* queued by a hook or a destructor */
+  atomic_bool may_owe;        /* spares the usual task a look at `owed` */
+  quietus__lane owed;         /* must-finish tasks, which go first and are never stolen */
   quietus__lane lanes[];
 };
 
@@ -140,9 +140,7 @@ static quietus__pool_list *all_pools(void) {
 static quietus__tick watch_owed_task(quietus__exit *current) {
   if (!atomic_load(current->step_name) && current->step_spent_ms >= quietus__limits().deadline_ms)
     return QUIETUS__STEP_IS_OVER;
-  return quietus__waits_for_reader(current, atomic_load(&quietus__the_stop()->exiting), true)
-             ? QUIETUS__TICK_IS_FREE
-             : QUIETUS__TICK_COUNTS;
+  return quietus__watch_runner(current);
 }
 
 static void on_owed_task_cut(quietus__exit *current, quietus__cut cause) {
@@ -262,6 +260,8 @@ quietus_status quietus_group_run(quietus_group *group, quietus_task_body body, v
   quietus_status status = enter_group(group, &self);
   if (status != QUIETUS_OK || (status = quietus__resolve_options(options, self, &chosen)) != 0)
     return status;
+  if (atomic_load(&group->pool->threads->stop.is_final))
+    atomic_store(&group->has_late_tasks, true);
   quietus__task task = {body, context, chosen.name, chosen.flags};
   if (chosen.flags != QUIETUS_MUST_FINISH)
     return queue_task(group, &group->lanes[quietus__lane_of(group->pool, self)], task);
@@ -332,10 +332,15 @@ static void free_spares(quietus__lane *lane) {
     free(quietus__take_spare(lane));
 }
 
+/* A destructor must not start the work that the exit dropped, unless it has added to it or would
+ * have waited for it in a plain return from main. */
+static bool is_dropped(quietus_group *group) {
+  return quietus__is_exiting_thread() && atomic_load(&quietus__the_stop()->is_final) &&
+         !atomic_load(&group->has_late_tasks) && !quietus__process()->current.is_return_from_main;
+}
+
 void quietus_group_destroy(quietus_group *group) {
-  /* A destructor that runs during an exit must not start the work that the exit dropped. */
-  if (!group || (quietus__is_exiting_thread() && atomic_load(&quietus__the_stop()->is_final)) ||
-      quietus_group_wait(group) != QUIETUS_OK)
+  if (!group || is_dropped(group) || quietus_group_wait(group) != QUIETUS_OK)
     return;
   free_spares(&group->owed);
   for (unsigned i = 0; i < group->pool->lane_count; i++)
