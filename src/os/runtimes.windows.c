@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <string.h>
 
-enum { STANDARD_STREAMS = 3, CLASSIC_FIXED_STREAMS = 20, WINE_BLOCK_SIZE = 32 };
+enum { STANDARD_STREAMS = 3, CLASSIC_FIXED_STREAMS = 20, SMALL_BLOCK = 32 };
 
 typedef struct locked_file {
   quietus__classic_file file;
@@ -41,8 +41,8 @@ FILE *quietus__runtime_stream(const quietus__runtime *crt, unsigned index) {
   /* Both fill their lists from the front, and keep a closed stream for reuse. */
   if (crt->array)
     return ((FILE **)*crt->array)[index];
-  locked_file *block = crt->blocks[index / WINE_BLOCK_SIZE];
-  return block ? (FILE *)&block[index % WINE_BLOCK_SIZE] : NULL;
+  locked_file *block = crt->blocks[index / crt->block_size];
+  return block ? (FILE *)&block[index % crt->block_size] : NULL;
 }
 
 static bool is_readable_heap(const void *address, size_t size) {
@@ -89,7 +89,7 @@ static void search_section(quietus__runtime *crt, HMODULE module, const char *na
     void *value = *variable;
     crt->is_listed =
         !quietus__module_contains(module, value) &&
-        is_readable_heap(value, WINE_BLOCK_SIZE * sizeof(locked_file)) &&
+        is_readable_heap(value, (SMALL_BLOCK + 1) * sizeof(locked_file)) &&
         (is_wines ? is_first_block(crt, value) : begins_with_standard_streams(crt, value));
     if (crt->is_listed)
       *(is_wines ? &crt->blocks : &crt->array) = variable;
@@ -109,13 +109,17 @@ static void find_streams(quietus__runtime *crt, HMODULE module, bool with_lists)
          has_been_used((locked_file *)crt->fixed_stream(crt->fixed_count)))
     crt->fixed_count++;
   /* A closed stream keeps its descriptor's number, so this shows a table that was never full. */
-  crt->is_listed = crt->fixed_table && crt->fixed_table[CLASSIC_FIXED_STREAMS - 1].descriptor == 0;
-  if (crt->fixed_count > STANDARD_STREAMS && crt->fixed_count < CLASSIC_FIXED_STREAMS)
-    crt->is_listed = true;
+  crt->is_listed = crt->fixed_table ? crt->fixed_table[CLASSIC_FIXED_STREAMS - 1].descriptor == 0
+                                    : crt->fixed_count > STANDARD_STREAMS &&
+                                          crt->fixed_count < CLASSIC_FIXED_STREAMS;
   if (with_lists) {
     search_section(crt, module, ".bss");
     search_section(crt, module, ".data");
   }
+  /* Blocks have that size or twice it, which matters only once there are more streams. */
+  if (crt->blocks)
+    crt->block_size = (unsigned)SMALL_BLOCK
+                      << has_been_used((locked_file *)*crt->blocks + SMALL_BLOCK);
 }
 
 unsigned quietus__find_runtimes(quietus__runtime found[QUIETUS__MOST_RUNTIMES], bool with_lists) {

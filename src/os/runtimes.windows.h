@@ -29,7 +29,7 @@ typedef struct quietus__runtime {
   FILE *(*fixed_stream)(unsigned index);                         /* UCRT */
   int (*buffer_fields)(FILE *file, char ***base, char ***next, int **room);
   quietus__classic_file *fixed_table; /* NULL where FILE is not classic */
-  unsigned fixed_count;
+  unsigned fixed_count, block_size;
   void *const *array;  /* Microsoft's variable that points to the array of all streams */
   void *const *blocks; /* Wine's array of blocks, for the streams past the fixed ones */
   bool is_listed;      /* whether those reach every stream */

@@ -18,7 +18,7 @@ FILE *write_hello(const char *name) {
 
 /* More than msvcrt has room for in its table, and than Wine has in its first block. */
 static void open_many(void) {
-  for (int i = 0; i < 50; i++)
+  for (int i = 0; i < 80; i++)
     write_hello((char[]){'s', (char)('0' + i / 10), (char)('0' + i % 10), '\0'});
 }
 

@@ -75,10 +75,8 @@ static quietus__tick release_threads_if_waiting(quietus__exit *current) {
 void quietus__run_destructors(quietus__exit *current) {
   if (atomic_load(&current->owes_destructors) && !may_run_destructors(current))
     give_up_destructors(current);
-  quietus__step step = {.kind = "joining the workers",
-                        .limit_ms = quietus__limits().deadline_ms,
-                        .is_foreign = true,
-                        .on_cut = on_destructors_cut};
+  quietus__step step = {
+      .kind = "joining the workers", .is_foreign = true, .on_cut = on_destructors_cut};
   quietus__pool_calls *pools = atomic_load(&quietus__process()->pools);
   /* Ending a thread runs its thread-local destructors and every DLL's notifications. */
   if (current->strategy == QUIETUS_JOIN && pools && quietus__step_try_begin(current, step)) {

@@ -61,13 +61,12 @@ static void drain(quietus__exit *current, bool has_lock) {
   /* Nothing shows whether a custom stream's function is slow or stuck, so it gets the long limit.
    */
   bool is_custom = current->flush.stream.descriptor < 0;
-  quietus_options limits = quietus__limits();
-  quietus__step_begin(
-      current, (quietus__step){.kind = "a stream's flush",
-                               .limit_ms = is_custom ? limits.must_finish_ms : limits.deadline_ms,
-                               .is_foreign = is_custom,
-                               .watch = is_custom ? NULL : watch_drain,
-                               .on_cut = on_drain_cut});
+  quietus__step_begin(current,
+                      (quietus__step){.kind = "a stream's flush",
+                                      .limit_ms = is_custom ? quietus__limits().must_finish_ms : 0,
+                                      .is_foreign = is_custom,
+                                      .watch = is_custom ? NULL : watch_drain,
+                                      .on_cut = on_drain_cut});
   const char *loss = quietus__stream_drain(&current->flush.stream, has_lock);
   quietus__step_end(current);
   if (loss)
@@ -179,7 +178,6 @@ void quietus__flush_unlisted_streams(quietus__exit *current) {
   if (!quietus__streams_may_be_unlisted() ||
       !quietus__step_try_begin(current,
                                (quietus__step){.kind = "the C runtime's flush of its streams",
-                                               .limit_ms = quietus__limits().deadline_ms,
                                                .is_foreign = true,
                                                .on_cut = quietus__report_cut_and_skip}))
     return;

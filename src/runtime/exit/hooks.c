@@ -68,11 +68,8 @@ void quietus__run_hooks(quietus__exit *current) {
     quietus_hook hook = atomic_load(&entry->hook);
     void *context = atomic_load(&entry->context);
     quietus__say(QUIETUS__TRACE, "hook '%s'", name);
-    bool has_begun =
-        quietus__step_try_begin(current, (quietus__step){.kind = "hook",
-                                                         .name = name,
-                                                         .limit_ms = quietus__limits().deadline_ms,
-                                                         .is_foreign = true});
+    bool has_begun = quietus__step_try_begin(
+        current, (quietus__step){.kind = "hook", .name = name, .is_foreign = true});
     /* Taken inside the step, so that no cut can lose it in silence. */
     bool is_ours = atomic_compare_exchange_strong(&entry->serial, &serial, VACANT_ENTRY);
     if (!has_begun)

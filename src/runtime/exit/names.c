@@ -1,23 +1,15 @@
 #include <quietus/exit.h>
 
 const char *quietus_status_message(quietus_status status) {
-  switch (status) {
-  case QUIETUS_OK:
-    return "success";
-  case QUIETUS_INVALID_ARGUMENT:
-    return "invalid argument";
-  case QUIETUS_INVALID_STATE:
-    return "the call is not allowed at this point";
-  case QUIETUS_LIMIT_REACHED:
-    return "a fixed limit on threads, hooks or files was reached";
-  case QUIETUS_NO_RESOURCES:
-    return "the system has no memory or threads left";
-  case QUIETUS_TIMED_OUT:
-    return "a thread did not stop in time";
-  case QUIETUS_SYSTEM_ERROR:
-    return "the system refused";
-  }
-  return "unknown status";
+  static const char *const messages[] = {
+      [QUIETUS_OK] = "success",
+      [QUIETUS_INVALID_ARGUMENT] = "invalid argument",
+      [QUIETUS_INVALID_STATE] = "the call is not allowed at this point",
+      [QUIETUS_LIMIT_REACHED] = "a fixed limit on threads, hooks or files was reached",
+      [QUIETUS_NO_RESOURCES] = "the system has no memory or threads left",
+      [QUIETUS_TIMED_OUT] = "a thread did not stop in time",
+      [QUIETUS_SYSTEM_ERROR] = "the system refused"};
+  return (size_t)status < sizeof messages / sizeof *messages ? messages[status] : "unknown status";
 }
 
 const char *quietus_strategy_name(quietus_strategy strategy) {

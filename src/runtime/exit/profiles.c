@@ -14,9 +14,8 @@ static void on_search_cut(quietus__exit *current, quietus__cut cause) {
 }
 
 static void search_for_profilers(quietus__exit *current) {
-  if (!quietus__step_try_begin(current, (quietus__step){.kind = "the search for profile data",
-                                                        .limit_ms = quietus__limits().deadline_ms,
-                                                        .on_cut = on_search_cut}))
+  if (!quietus__step_try_begin(
+          current, (quietus__step){.kind = "the search for profile data", .on_cut = on_search_cut}))
     return;
   size_t count = quietus__find_profilers(current->profilers, QUIETUS__MOST_PROFILERS);
   quietus__step_end(current);

@@ -8,23 +8,9 @@
 #include "runtime/exit/step.h"
 #include "runtime/threads/parking.h"
 
-enum {
-  PHASE_BEGIN,
-  PHASE_QUIESCE,
-  PHASE_HOOKS,
-  PHASE_DESTRUCTORS,
-  PHASE_QUIESCE_AGAIN,
-  PHASE_LATE_HOOKS,
-  PHASE_LATE_TASKS,
-  PHASE_FLUSH,
-  PHASE_CHECK_THREADS,
-  PHASE_PROFILES,
-  PHASE_UNLISTED_STREAMS,
-  PHASE_TEMPORARY_FILES,
-  PHASE_LEAKS,
-  PHASE_LAST_CALL,
-  PHASE_COUNT
-};
+typedef void (*exit_phase)(quietus__exit *current);
+
+static unsigned number_of_phase(exit_phase wanted);
 
 /* A closed pipe fails its write now, and kills the process once all else is delivered. */
 static void on_pipe_signal(int signal_number) {
@@ -77,16 +63,15 @@ static void report_leftovers(quietus__exit *current, quietus__cut cause) {
   if (cause == QUIETUS__REENTERED)
     return;
   quietus__say(QUIETUS__NOTE, "a temporary file could not be removed");
-  current->phase = PHASE_TEMPORARY_FILES + 1;
+  current->phase++;
 }
 
 static void remove_temporary_files(quietus__exit *current) {
   bool (*remove_files)(void) = atomic_load(&quietus__process()->remove_files);
   if (!remove_files)
     return;
-  quietus__step_begin(current, (quietus__step){.kind = "removing temporary files",
-                                               .limit_ms = quietus__limits().deadline_ms,
-                                               .on_cut = report_leftovers});
+  quietus__step_begin(
+      current, (quietus__step){.kind = "removing temporary files", .on_cut = report_leftovers});
   bool are_gone = remove_files();
   quietus__step_end(current);
   if (!are_gone)
@@ -101,7 +86,7 @@ static void on_last_call_cut(quietus__exit *current, quietus__cut cause) {
   current->strategy = QUIETUS_TERMINATE;
   /* Libraries' destructors may have written since. */
   current->flush = (struct quietus__flush){0};
-  current->phase = PHASE_FLUSH;
+  current->phase = number_of_phase(quietus__flush_streams);
 }
 
 static void make_last_call(quietus__exit *current) {
@@ -123,32 +108,38 @@ static void make_last_call(quietus__exit *current) {
     if (release_early)
       release_early(current, code);
   } else {
-    quietus__step_begin(current, (quietus__step){.kind = "a library's destructor",
-                                                 .limit_ms = quietus__limits().deadline_ms,
-                                                 .on_cut = on_last_call_cut});
+    quietus__step_begin(
+        current, (quietus__step){.kind = "a library's destructor", .on_cut = on_last_call_cut});
   }
   if (current->strategy != QUIETUS_JOIN)
     quietus__last_call(current->strategy, code);
 }
 
-static void (*const phases[PHASE_COUNT])(quietus__exit *current) = {
-    [PHASE_BEGIN] = begin_exit,
-    [PHASE_QUIESCE] = quietus__stop_threads,
-    [PHASE_HOOKS] = quietus__run_hooks,
-    [PHASE_DESTRUCTORS] = quietus__run_destructors,
-    [PHASE_QUIESCE_AGAIN] = quietus__stop_released_threads,
-    [PHASE_LATE_HOOKS] = quietus__run_hooks,
-    [PHASE_LATE_TASKS] = quietus__run_late_tasks,
-    [PHASE_FLUSH] = quietus__flush_streams,
-    [PHASE_CHECK_THREADS] = check_threads,
-    [PHASE_PROFILES] = quietus__write_profiles,
-    [PHASE_UNLISTED_STREAMS] = quietus__flush_unlisted_streams,
-    [PHASE_TEMPORARY_FILES] = remove_temporary_files,
-    [PHASE_LEAKS] = quietus__check_leaks,
-    [PHASE_LAST_CALL] = make_last_call};
+static const exit_phase phases[] = {begin_exit,
+                                    quietus__stop_threads,
+                                    quietus__run_hooks,
+                                    quietus__run_destructors,
+                                    quietus__stop_released_threads,
+                                    quietus__run_hooks, /* those that destructors have added */
+                                    quietus__run_late_tasks,
+                                    quietus__flush_streams,
+                                    check_threads,
+                                    quietus__write_profiles,
+                                    quietus__flush_unlisted_streams,
+                                    remove_temporary_files,
+                                    quietus__check_leaks,
+                                    make_last_call,
+                                    NULL};
+
+static unsigned number_of_phase(exit_phase wanted) {
+  unsigned number = 0;
+  while (phases[number] != wanted)
+    number++;
+  return number;
+}
 
 static void run_phases(quietus__exit *current) {
-  for (unsigned phase; (phase = current->phase) < PHASE_COUNT;) {
+  for (unsigned phase; phases[phase = current->phase];) {
     phases[phase](current);
     /* A phase that has named its successor keeps that choice. */
     if (current->phase == phase)
@@ -172,22 +163,22 @@ void quietus__proceed(void) {
   atomic_store(&quietus__the_stop()->hand_over, NULL);
   /* Whatever call of exit was under way, this is not going to return to it. */
   atomic_store(&current->exit_caller, 0);
-  for (;; current->phase = PHASE_LAST_CALL)
+  for (;; current->phase = number_of_phase(make_last_call))
     run_phases(current);
 }
 
 bool quietus__lets_exit_proceed(quietus__exit *current, int code) {
   if (atomic_load(&current->exit_caller) != quietus__self_id())
     return false;
-  if (current->phase == PHASE_DESTRUCTORS)
+  exit_phase phase = phases[current->phase];
+  if (phase == quietus__run_destructors)
     current->code_given_to_exit = code;
-  return current->phase == PHASE_DESTRUCTORS ||
-         (current->phase == PHASE_COUNT && code == current->code_given_to_exit);
+  return phase == quietus__run_destructors || (!phase && code == current->code_given_to_exit);
 }
 
 void quietus__proceed_after_destructors(quietus__exit *current) {
   quietus__step_end(current);
   current->destructors_have_run = true;
-  current->phase = PHASE_DESTRUCTORS + 1;
+  current->phase = number_of_phase(quietus__run_destructors) + 1;
   run_phases(current);
 }

@@ -28,7 +28,7 @@ typedef enum quietus__cut {
 /* One thing that the exit does and that could block. */
 typedef struct quietus__step {
   const char *kind, *name; /* the name may be NULL */
-  unsigned limit_ms;
+  unsigned limit_ms;       /* 0 for the deadline */
   bool
       is_foreign; /* it runs other people's code, which may crash and may mind our timer's signal */
   quietus__tick (*watch)(quietus__exit *current); /* judges each tick; may be NULL */

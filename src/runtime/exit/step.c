@@ -55,14 +55,6 @@ quietus__tick quietus__watch_runner(quietus__exit *current) {
              : QUIETUS__TICK_COUNTS;
 }
 
-static quietus__tick watch_step(quietus__exit *current) {
-  if (atomic_load(&current->has_crashed))
-    return QUIETUS__STEP_IS_OVER;
-  if (current->step.watch)
-    return current->step.watch(current);
-  return quietus__watch_runner(current);
-}
-
 /* Counting ticks rather than time forgives a machine that stalls or sleeps. */
 static void on_tick(void) {
   quietus__exit *current = &quietus__process()->current;
@@ -71,10 +63,12 @@ static void on_tick(void) {
     quietus__note_reader_wait(current, 2);
   if (!atomic_compare_exchange_strong(&current->step_owner, &runner, BORROWED))
     return;
-  quietus__tick verdict = watch_step(current);
+  quietus__tick verdict =
+      (current->step.watch ? current->step.watch : quietus__watch_runner)(current);
   current->step_spent_ms += verdict == QUIETUS__TICK_COUNTS ? QUIETUS__TICK_MS : 0;
   /* The first tick can come at once, so the limit has to be passed and not only reached. */
-  if (verdict == QUIETUS__STEP_IS_OVER || current->step_spent_ms > current->step.limit_ms)
+  if (verdict == QUIETUS__STEP_IS_OVER || atomic_load(&current->has_crashed) ||
+      current->step_spent_ms > current->step.limit_ms)
     take_over(current);
   atomic_store(&current->step_owner, runner);
 }
@@ -117,6 +111,7 @@ void quietus__arm_deadline(quietus__exit *current) {
 
 static void prepare_step(quietus__exit *current, quietus__step step) {
   current->step = step;
+  current->step.limit_ms = step.limit_ms ? step.limit_ms : quietus__limits().deadline_ms;
   quietus__set_name(current->step_name, step.name);
   current->step_spent_ms = 0;
   atomic_store(&current->is_delivering, false);
