@@ -90,7 +90,7 @@ static bool has_task(task_kind first, task_kind last) {
 static void check_code(bool has_raced) {
   bool is_asked_for = (code == MAIN_CODE && program.main_fails) ||
                       (code == TASK_CODE && has_task(TASK_FAILS, TASK_EXITS_PLAINLY)) ||
-                      (code == HOOK_CODE && says("failed with code 4")) ||
+                      (code == HOOK_CODE && says("hook 'generated'")) ||
                       (code == RACER_CODE && has_raced && program.racer_fails);
   expect(code == 0 || is_asked_for || (code == 1 && says("quietus: ")),
          "a failure has no reason given");

@@ -86,13 +86,13 @@ void quietus__run_destructors(quietus__exit *current) {
   }
   step.kind = "a destructor or atexit handler";
   step.watch = current->is_return_from_main ? release_threads_if_waiting : NULL;
-  current->code_given_to_exit = quietus__visible_code(quietus__code());
+  atomic_store(&current->code_given_to_exit, quietus__visible_code(quietus__code()));
   if (!atomic_load(&current->owes_destructors) || !quietus__step_try_begin(current, step))
     return;
   atomic_store(&current->owes_destructors, false);
   quietus__say(QUIETUS__TRACE, "destructors");
   atomic_store(&current->exit_caller, quietus__self_id());
-  quietus__last_call(QUIETUS_JOIN, current->code_given_to_exit);
+  quietus__last_call(QUIETUS_JOIN, atomic_load(&current->code_given_to_exit));
 }
 
 void quietus__stop_released_threads(quietus__exit *current) {

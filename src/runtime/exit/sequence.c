@@ -39,7 +39,7 @@ static void begin_exit(quietus__exit *current) {
 /* The C runtime's exit cannot be given another code, and may not be called twice. */
 static void check_join(quietus__exit *current, int code) {
   if (current->strategy == QUIETUS_JOIN &&
-      (!atomic_load(&current->exit_caller) || code != current->code_given_to_exit))
+      (!atomic_load(&current->exit_caller) || code != atomic_load(&current->code_given_to_exit)))
     current->strategy = QUIETUS_TERMINATE;
 }
 
@@ -172,8 +172,9 @@ bool quietus__lets_exit_proceed(quietus__exit *current, int code) {
     return false;
   exit_phase phase = phases[current->phase];
   if (phase == quietus__run_destructors)
-    current->code_given_to_exit = code;
-  return phase == quietus__run_destructors || (!phase && code == current->code_given_to_exit);
+    atomic_store(&current->code_given_to_exit, code);
+  return phase == quietus__run_destructors ||
+         (!phase && code == atomic_load(&current->code_given_to_exit));
 }
 
 void quietus__proceed_after_destructors(quietus__exit *current) {

@@ -51,7 +51,7 @@ struct quietus__exit {
   bool is_return_from_main, destructors_have_run, precedes_plain_exit;
   atomic_bool owes_destructors;
   atomic_ulong exit_caller; /* the runner, while it is inside the C runtime's exit */
-  int code_given_to_exit;
+  atomic_int code_given_to_exit;
   quietus__wait for_threads;
   unsigned hooks_run;
 
