@@ -8,6 +8,7 @@ programs=("$builds/linux/bin/unruly" "$builds/windows/bin/unruly.exe")
 verdict() {
   local wanted=$1
   shift
+  rm -f results.json
   quietus stress -n 2 --json results.json "$@" >out 2>&1
   equal "$(jq ".commands[0] | .verdicts.$wanted == .cycles and .cycles > 0" results.json)" true
 }
@@ -21,6 +22,7 @@ test_each_check_has_its_verdict() {
   verdict wrong_output --expect-file out=reference -- true
   verdict wrong_output --expect-file out=reference -- sh -c 'echo wrong >"$QUIETUS_SCRATCH/out"'
   verdict wrong_output --expect-absent left -C '{scratch}' -- touch left
+  verdict wrong_output --expect-absent '{scratch}/left' -- touch '{scratch}/left'
   verdict wrong_output --stderr-lacks 500000 -- sh -c 'seq 1000000 >&2'
   verdict crash --expect-code 139 -- sh -c 'kill -SEGV $$'
 }
@@ -80,6 +82,20 @@ test_limits_stop_the_run() {
   shows 'stopped after'
   gives 1 quietus stress -n 8 -- sh -c 'test {cycle} != 2 || exec sleep 1000'
   shows '7 ok, 1 hang'
+}
+
+test_a_time_limit_earns_no_pass_for_what_it_cut_off() {
+  gives 2 quietus stress -n 1000 -j 2 --time-limit 500ms --json results.json -- sh -c 'test {cycle} -lt 5 || exec sleep 1000'
+  shows '^INCOMPLETE' && hides PASS && equal "$(jq .commands[0].unfinished results.json)" 2
+  gives 2 quietus report results.json
+  echo '{"commands": [{"command": ["true"], "cycles": 100000000}, {"command": ["false"]}]}' >suite.json
+  gives 2 quietus stress --suite suite.json --time-limit 500ms && shows '^NOT RUN false'
+}
+
+test_a_saved_failure_is_its_owners_alone() {
+  umask 022
+  gives 1 quietus stress -n 1 -- false
+  equal "$(stat -c %a quietus-failures/*)" 700
 }
 
 test_what_cannot_run_is_named() {

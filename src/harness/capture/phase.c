@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 /* A loop that gets work done is never caught twice in the same state. */
-enum { SAMPLES_FOR_A_SPIN = 8, MOST_STATES_IN_A_SPIN = 4, SAMPLES_FOR_A_BLOCK = 2 };
+enum { SAMPLES_FOR_A_SPIN = 16, MOST_STATES_IN_A_SPIN = 4, SAMPLES_FOR_A_BLOCK = 2 };
 
 const char *frame_function(const json_t *frame) {
   if (field(frame, "function"))
@@ -111,8 +111,14 @@ progress judge_progress(json_t *history, const json_t *process) {
   char key[24];
   snprintf(key, sizeof key, "%" PRId64, number_field(process, "pid"));
   bool exiting = exiting_thread(process) != NULL;
+  /* Few samples catch a loop inside the clock's function, so one that does counts for good. */
+  char clock_key[32];
+  snprintf(clock_key, sizeof clock_key, "%s clock", key);
+  if (exiting && reads_the_clock(process))
+    set_flag(history, clock_key, true);
   /* A sleep or a read may end at any moment. */
-  if (!exiting || count_waits(process, "other") || reads_the_clock(process)) {
+  if (!exiting || count_waits(process, "other") ||
+      (flag_field(history, clock_key) && count_waits(process, "none"))) {
     json_object_del(history, key);
     return exiting ? EXITING : NOT_EXITING;
   }

@@ -257,6 +257,7 @@ json_t *make_findings(const plan *command, const json_t *record, const json_t *s
   json_decref(by_key);
   sort_array(field(audit, "findings"), outranks);
   set_number(audit, "watched", (int64_t)size_of_field(observed, "processes"));
+  set_flag(audit, "overflowed", flag_field(observed, "overflowed"));
   set_number(audit, "code", number_field(record, "code"));
   json_object_set_new(audit, "unwatched", list_blind_spots(command, observed));
   return audit;

@@ -41,7 +41,8 @@ static char *claim_directory(const failure *what) {
     path = format_text("%s/%s-%.8s-%u", root, text_field(what->group, "verdict"),
                        text_field(what->group, "key"), number);
     uv_fs_t request;
-    result = uv_fs_mkdir(NULL, &request, path, 0777, NULL);
+    /* Its output, variables and memory may hold secrets. */
+    result = uv_fs_mkdir(NULL, &request, path, 0700, NULL);
     uv_fs_req_cleanup(&request);
   }
   if (result == 0)

@@ -20,6 +20,8 @@ enum { TICK_MS = 100, TICKS_PER_CHECKPOINT = 20, JOBS_PER_PROCESSOR = 2, MOST_LO
 /* A cycle under Wine spends much of its time waiting for the server. */
 enum { MORE_JOBS_UNDER_WINE = 4 };
 
+enum { OVERDUE_OVER_SLOWEST = 2, OVERDUE_MARGIN_MS = 1000 };
+
 enum { RUNNER_PATIENCE_FACTOR = 5, RUNNER_PATIENCE_MS = 300000 };
 
 typedef struct seat {
@@ -36,7 +38,7 @@ static struct {
   size_t count, first_unfinished;
   seat *seats;
   size_t seat_count;
-  bool stopping;
+  bool stopping, is_past_time_limit;
   int interrupted_by, lost_runners;
   uint64_t began_ns, ticks;
 } run;
@@ -47,7 +49,8 @@ static series *next_work(void) {
   while (run.first_unfinished < run.count &&
          run.all[run.first_unfinished].issued == run.all[run.first_unfinished].command->cycles)
     run.first_unfinished++;
-  for (size_t i = run.first_unfinished; i < run.count && !run.stopping; i++)
+  for (size_t i = run.first_unfinished; i < run.count && !run.stopping && !run.is_past_time_limit;
+       i++)
     if (has_work(&run.all[i]))
       return &run.all[i];
   return NULL;
@@ -109,7 +112,8 @@ static void fill_seats(void) {
     if (place->is_leaving || (place->current.of && !run.stopping))
       continue;
     series *cycles = next_work();
-    bool is_all_issued = run.stopping || run.first_unfinished == run.count;
+    bool is_all_issued =
+        run.stopping || run.is_past_time_limit || run.first_unfinished == run.count;
     if (place->process && (is_all_issued || (cycles && cycles->command->where != place->where))) {
       dismiss(place);
     } else if (cycles) {
@@ -142,14 +146,30 @@ static void check_runners(void) {
   }
 }
 
+/* A cycle that is no older than one that finished shows nothing, and is dropped. Any other may be
+ * hung, so it gets a little longer, and then stands in the way of a pass. */
+static void end_cycles_at_time_limit(void) {
+  for (seat *place = run.seats; place < run.seats + run.seat_count; place++) {
+    const attempt *current = &place->current;
+    if (!current->of || place->is_leaving)
+      continue;
+    int64_t slowest_ms = current->of->slowest_us / 1000;
+    bool is_overdue = current->watched_ms > slowest_ms * OVERDUE_OVER_SLOWEST + OVERDUE_MARGIN_MS;
+    if (is_overdue)
+      add_number(current->of->result, "unfinished", 1);
+    if (is_overdue || current->watched_ms < slowest_ms)
+      dismiss(place);
+  }
+  run.is_past_time_limit = true;
+  fill_seats();
+}
+
 static void on_tick(uv_timer_t *timer) {
   (void)timer;
   double elapsed_s = (double)(uv_hrtime() - run.began_ns) / 1e9;
   int64_t limit_ms = duration_ms(text_field(run.options, "time-limit"));
-  if (limit_ms && elapsed_s * 1000 >= (double)limit_ms) {
-    run.stopping = true;
-    fill_seats();
-  }
+  if (limit_ms && elapsed_s * 1000 >= (double)limit_ms)
+    end_cycles_at_time_limit();
   check_runners();
   if (!flag_field(run.options, "quiet"))
     show_progress(run.results, elapsed_s);

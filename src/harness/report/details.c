@@ -193,8 +193,6 @@ static bool is_commoner(const json_t *left, const json_t *right) {
 }
 
 void write_details(buffer *out, const json_t *result, bool in_full) {
-  if (field(result, "audit"))
-    write_audit(out, field(result, "audit"), in_full);
   json_t *groups = field(result, "groups");
   sort_array(groups, is_commoner);
   FOR_EACH (group, groups) {
@@ -205,5 +203,10 @@ void write_details(buffer *out, const json_t *result, bool in_full) {
       break;
     }
     write_group(out, group, in_full);
+  }
+  /* After the run's own failure, which matters more than what was found in it. */
+  if (field(result, "audit")) {
+    buffer_add(out, "\n", json_array_size(groups) != 0);
+    write_audit(out, field(result, "audit"), in_full);
   }
 }

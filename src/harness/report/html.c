@@ -26,7 +26,7 @@ static const char head[] =
     ".wide,pre{overflow-x:auto}pre{font-size:13px;margin:.5em 0}"
     "details{border-top:1px solid #8885;padding:.4em "
     "0}summary{cursor:pointer;overflow-wrap:anywhere}\n"
-    ".FAIL{color:#d32f2f}.pass{color:#2e8b57}small{opacity:.75}svg{max-width:100%}"
+    ".FAIL{color:#d32f2f}.PASS{color:#2e8b57}small{opacity:.75}svg{max-width:100%}"
     "rect{fill:#4a7fb5}text{fill:currentColor;font-size:11px}\n</style>\n";
 
 /* Green is clean, amber failed as it was meant to, and red did not; deeper is more often. */
@@ -123,9 +123,7 @@ static void write_block(buffer *out, buffer *text) {
 }
 
 static void write_command(buffer *out, const json_t *result, bool is_alone) {
-  const char *mark = has_findings(result)             ? "FAIL"
-                     : number_field(result, "cycles") ? "pass"
-                                                      : "unrun";
+  const char *mark = outcome_of(result);
   buffer_format(out, "<details%s><summary><b class=\"%s\">%s</b> ",
                 has_findings(result) || is_alone ? " open" : "", mark, mark);
   add_escaped(out, text_field(result, "name"));

@@ -30,7 +30,7 @@ static void write_case(buffer *out, const json_t *result) {
   write_summary(&text, result);
   write_details(&text, result, true);
   bool failed = has_findings(result);
-  if (!number_field(result, "cycles"))
+  if (!failed && why_incomplete(result))
     buffer_add_text(out, "      <skipped/>\n");
   if (failed)
     buffer_format(out, "      <failure message=\"%s\">",
@@ -46,7 +46,7 @@ void render_junit(buffer *out, const report *content) {
   size_t failures = 0, skipped = 0;
   FOR_EACH (result, field(content->results, "commands")) {
     failures += has_findings(result);
-    skipped += !number_field(result, "cycles");
+    skipped += !has_findings(result) && why_incomplete(result);
   }
   buffer_format(
       out,

@@ -37,12 +37,9 @@ static void write_table(buffer *out, const json_t *lines) {
 static void write_commands(buffer *out, const json_t *results) {
   json_t *lines = json_pack("[[ssss]]", "Command", "Result", "Verdicts", "Failed");
   FOR_EACH (result, field(results, "commands")) {
-    if (is_in_matrix(result) && !has_findings(result))
+    if (is_in_matrix(result) && !has_findings(result) && !why_incomplete(result))
       continue;
-    json_t *line = json_pack("[sss]", text_field(result, "name"),
-                             has_findings(result)             ? "FAIL"
-                             : number_field(result, "cycles") ? "pass"
-                                                              : "not run",
+    json_t *line = json_pack("[sss]", text_field(result, "name"), outcome_of(result),
                              verdicts_phrase(result).text);
     if (field(result, "audit"))
       append_formatted(line, "findings: %zu", count_findings(field(result, "audit"), "finding"));

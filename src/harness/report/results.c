@@ -68,7 +68,8 @@ static void add_counts(json_t *into, json_t *from) {
 }
 
 static void merge_result(json_t *into, json_t *from) {
-  static const char *const numbers[] = {"cycles", "planned", "unexpected", "spawn_retries"};
+  static const char *const numbers[] = {"cycles", "planned", "unexpected", "unfinished",
+                                        "spawn_retries"};
   static const char *const tables[] = {"verdicts", "counts", "time"};
   for (size_t i = 0; i < COUNT_OF(numbers); i++)
     add_number(into, numbers[i], number_field(from, numbers[i]));
@@ -134,9 +135,31 @@ bool has_findings(const json_t *result) {
   return number_field(result, "unexpected") || count_findings(field(result, "audit"), "finding");
 }
 
+const char *why_incomplete(const json_t *result) {
+  if (number_field(result, "unfinished"))
+    return "cycles that had run far longer than the rest were cut off by --time-limit";
+  if (!number_field(result, "cycles"))
+    return "no cycle of it finished";
+  if (flag_field(field(result, "audit"), "overflowed"))
+    return "the probe's log filled up, so the rest of the run was not watched";
+  return NULL;
+}
+
+const char *outcome_of(const json_t *result) {
+  if (has_findings(result))
+    return "FAIL";
+  if (!number_field(result, "cycles") && !number_field(result, "unfinished"))
+    return "NOT RUN";
+  return why_incomplete(result) ? "INCOMPLETE" : "PASS";
+}
+
 int status_of(const json_t *results) {
-  FOR_EACH (result, field(results, "commands"))
+  int status = STATUS_CLEAN;
+  FOR_EACH (result, field(results, "commands")) {
     if (has_findings(result))
       return STATUS_FINDINGS;
-  return STATUS_CLEAN;
+    if (why_incomplete(result))
+      status = STATUS_COULD_NOT_RUN;
+  }
+  return status;
 }

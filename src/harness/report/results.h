@@ -18,6 +18,10 @@ json_t *load_results(const json_t *paths);
 tally failures_of(const json_t *result);
 /* An unexpected verdict, or an audit's finding. */
 bool has_findings(const json_t *result);
+/* NULL, or why having no findings is not enough for a pass. */
+const char *why_incomplete(const json_t *result);
+/* PASS, FAIL, NOT RUN or INCOMPLETE. */
+const char *outcome_of(const json_t *result);
 int status_of(const json_t *results);
 
 #endif

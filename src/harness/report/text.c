@@ -50,14 +50,9 @@ static void write_table(buffer *out, const json_t *lines, bool in_colour) {
 }
 
 static void write_command(buffer *out, const json_t *result, const report *content) {
-  bool failed = has_findings(result), ran = number_field(result, "cycles") != 0;
-  char *mark = format_text("%s%s%s ",
-                           !content->in_colour || !ran ? ""
-                           : failed                    ? RED
-                                                       : GREEN,
-                           failed ? "FAIL"
-                           : ran  ? "PASS"
-                                  : "NOT RUN",
+  bool failed = has_findings(result);
+  const char *colour = failed ? RED : why_incomplete(result) ? "" : GREEN;
+  char *mark = format_text("%s%s%s ", content->in_colour ? colour : "", outcome_of(result),
                            content->in_colour ? PLAIN : "");
   buffer_add(out, "\n", out->size != 0);
   add_line(out, mark, "%s", text_field(result, "name"));
@@ -71,9 +66,10 @@ void render_text(buffer *out, const report *content) {
   size_t passed = 0, failed = 0, total = size_of_field(content->results, "commands");
   FOR_EACH (result, field(content->results, "commands")) {
     failed += has_findings(result);
-    passed += !has_findings(result) && number_field(result, "cycles");
+    passed += !has_findings(result) && !why_incomplete(result);
     bool has_stacks = content->in_full && size_of_field(result, "groups");
-    if (!is_in_matrix(result) || has_findings(result) || has_stacks)
+    if (!is_in_matrix(result) || has_findings(result) || has_stacks ||
+        number_field(result, "unfinished"))
       write_command(out, result, content);
   }
   json_t *matrix = make_matrix(content->results), *lines = matrix_as_text(matrix);
@@ -91,6 +87,6 @@ void render_text(buffer *out, const report *content) {
   if (!flag_field(content->results, "complete"))
     add_line(out, "\n", "The run was interrupted; these are its results so far.");
   if (total > 1)
-    add_line(out, "\n", "%zu commands: %zu as expected, %zu not, %zu not run", total, passed,
-             failed, total - passed - failed);
+    add_line(out, "\n", "%zu commands: %zu as expected, %zu not, %zu not run or incomplete", total,
+             passed, failed, total - passed - failed);
 }

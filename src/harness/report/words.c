@@ -108,6 +108,8 @@ double time_quantile(const json_t *result, double share) {
 }
 
 void write_summary(buffer *out, const json_t *result) {
+  if (strcmp(outcome_of(result), "INCOMPLETE") == 0)
+    add_line(out, "  ", "%s", why_incomplete(result));
   if (field(result, "audit"))
     return;
   tally seen = failures_of(result);

@@ -28,7 +28,7 @@ static bool has_right_code(const plan *command, const json_t *record) {
   if (field(record, "signal") || field(record, "vanished"))
     return false;
   if (!expected)
-    return code == 0 || (command->purpose == FOR_AUDIT && !field(record, "crash"));
+    return code == 0;
   FOR_EACH (one, expected)
     if (((uint32_t)json_integer_value(one) & (command->where->is_windows ? UINT32_MAX : 0xff)) ==
         code)
@@ -54,12 +54,18 @@ static judgement judge_streams(const plan *command, const json_t *record) {
   return (judgement){VERDICT_OK, NULL, NULL};
 }
 
+static char *path_in_scratch(const char *given, const char *scratch) {
+  char *name = replace_all(given, "{scratch}", scratch), *path = absolute_path(name, scratch);
+  free(name);
+  return path;
+}
+
 static judgement judge_files(const plan *command, const char *scratch) {
   judgement outcome = {VERDICT_OK, NULL, NULL};
   FOR_EACH (pair, field(command->settings, "expect-file")) {
     const char *reference = strchr(as_text(pair), '=') + 1;
     char *given = format_text("%.*s", (int)(reference - 1 - as_text(pair)), as_text(pair));
-    char *name = replace_all(given, "{scratch}", scratch), *path = absolute_path(name, scratch);
+    char *path = path_in_scratch(given, scratch);
     int64_t difference = outcome.cause ? -1 : is_file(path) ? compare_files(path, reference) : -2;
     if (difference == -2 && !is_file(reference))
       fatal("--expect-file: %s has gone", reference);
@@ -70,11 +76,10 @@ static judgement judge_files(const plan *command, const char *scratch) {
           (judgement){VERDICT_WRONG_OUTPUT, format_text("%s differs from %s", given, reference),
                       format_text("first at byte %" PRId64, difference)};
     free(path);
-    free(name);
     free(given);
   }
   FOR_EACH (name, field(command->settings, "expect-absent")) {
-    char *path = absolute_path(as_text(name), scratch);
+    char *path = path_in_scratch(as_text(name), scratch);
     if (!outcome.cause && exists(path))
       outcome =
           (judgement){VERDICT_WRONG_OUTPUT, format_text("%s was left behind", as_text(name)), NULL};
