@@ -127,6 +127,15 @@ static void owed_task_owes(void) {
                     &(quietus_task_options){.flags = QUIETUS_MUST_FINISH});
 }
 
+static void owe_for_ever(void *group) { quietus_group_run(group, owe_for_ever, group, NULL); }
+
+static void owed_task_recurs(void) {
+  quietus_group *group = new_group(1);
+  shorten_limits();
+  quietus_group_run(group, owe_for_ever, group,
+                    &(quietus_task_options){.flags = QUIETUS_MUST_FINISH});
+}
+
 static int queue_from_hook(void *unused) {
   quietus_group *awaited = new_group(2), *left = new_group(1);
   quietus_group_run(awaited, print_owed, unused, NULL);
@@ -202,6 +211,7 @@ const exit_case race_cases[] = {{"task-calls-exit", task_calls_exit},
                                 {"task-is-helped", task_is_helped},
                                 {"task-agrees-to-stop", task_agrees_to_stop},
                                 {"owed-task-owes", owed_task_owes},
+                                {"owed-task-recurs", owed_task_recurs},
                                 {"hook-queues-work", hook_queues_work},
                                 {"condition-waits", condition_waits},
                                 {NULL, NULL}};

@@ -53,6 +53,7 @@
     { case: "task-is-helped" } + prints(" helped") + orderly + spine,
     { case: "task-agrees-to-stop" } + orderly + spine,
     { case: "owed-task-owes" } + prints(" owed") + spine,
+    { case: "owed-task-recurs" } + code(1) + says("keep being queued") + spine,
     { case: "condition-waits" } + orderly + spine,
     { case: "no-processors" } + only("terminate") + spine,
     { case: "no-processors", title: "no-processors-three-threads", arguments: ["3"] } + only("terminate") + spine,

@@ -149,9 +149,22 @@ static void on_owed_task_cut(quietus__exit *current, quietus__cut cause) {
     atomic_store(&all_pools()->owed_tasks, 0);
 }
 
+/* Tasks may queue one another without end, so all that are added share one limit. */
+static bool is_past_shared_limit(quietus__pool_list *list) {
+  if (list->owed_tasks_run == 0)
+    list->first_owed_tasks = atomic_load(&list->owed_tasks);
+  if (list->owed_tasks_run++ <= list->first_owed_tasks)
+    list->added_tasks_began_us = quietus__now_us();
+  if ((quietus__now_us() - list->added_tasks_began_us) / 1000 <= quietus__limits().must_finish_ms)
+    return false;
+  quietus__say(QUIETUS__FAILURE, "must-finish tasks keep being queued; the rest were abandoned");
+  atomic_store(&list->owed_tasks, 0);
+  return true;
+}
+
 bool quietus__run_owed_task(quietus__exit *current) {
   quietus__pool_list *list = all_pools();
-  if (atomic_load(&list->owed_tasks) <= 0 || quietus__is_detaching())
+  if (atomic_load(&list->owed_tasks) <= 0 || quietus__is_detaching() || is_past_shared_limit(list))
     return false;
   quietus__step_begin(current, (quietus__step){.kind = "must-finish task",
                                                .limit_ms = quietus__limits().must_finish_ms,

@@ -41,6 +41,9 @@ typedef struct quietus__worker {
 typedef struct quietus__pool_list {
   quietus__pool_calls calls;
   atomic_long owed_tasks; /* the must-finish tasks that are queued */
+  /* The exit's own: how many of those it found, and when it began on ones that they had added. */
+  long first_owed_tasks, owed_tasks_run;
+  uint64_t added_tasks_began_us;
   quietus__lock lock;
   quietus_pool *first;
 } quietus__pool_list;

@@ -24,6 +24,7 @@ static void join_idle_workers(void) {
 static void reset_pools_in_child(void) {
   quietus__release(&own_pools.lock);
   atomic_store(&own_pools.owed_tasks, 0);
+  own_pools.owed_tasks_run = 0;
   for (quietus_pool *pool = own_pools.first; pool; pool = pool->next) {
     quietus__release(&pool->lock);
     pool->oldest = NULL;
