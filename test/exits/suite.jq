@@ -138,7 +138,7 @@
       { case: "daemonised", unsanitised: true } + prints(" hook") + gone + spine,
       { case: "daemon-interrupted", unsanitised: true } + only("terminate") + prints(" hook") + spine,
       { case: "forked-after-error", unsanitised: true } + orderly + spine,
-      { case: "handler-never-returns", unsanitised: true } + code(1) + prints(" finished") + says("a signal handler did not finish") + spine,
+      { case: "handler-never-returns", unsanitised: true } + only("terminate") + code(1) + prints(" finished") + says("a signal handler did not finish") + spine,
       { case: "signalled-in-malloc", unsanitised: true, at_least: 10 } + only("terminate") + orderly + spine,
       { case: "vforked", unsanitised: true } + orderly + spine,
       { case: "forked-by-hook", unsanitised: true, "expect-stdout": "child hello" } + orderly + spine,

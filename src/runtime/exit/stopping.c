@@ -1,5 +1,6 @@
 /* Waiting for the other threads to stop. */
 #include "os/plain_exit.h"
+#include "os/process.h"
 #include "runtime/exit/phases.h"
 #include "runtime/exit/readers.h"
 #include "runtime/exit/safety.h"
@@ -69,12 +70,21 @@ void quietus__run_late_tasks(quietus__exit *current) {
     continue;
 }
 
+/* Where there are no signal handlers, only a look at a stalled reader can make a wait long. */
+static quietus__tick watch_wait(quietus__exit *current) {
+  (void)current;
+  return QUIETUS__DETACHES_LIBRARIES ? QUIETUS__TICK_IS_FREE : QUIETUS__TICK_COUNTS;
+}
+
 static void on_wait_cut(quietus__exit *current, quietus__cut cause) {
   if (cause != QUIETUS__REENTERED)
     quietus__report_cut(current, cause);
 }
 
 static void wait_for_threads(quietus__exit *current) {
+  /* Each wait is short, but a signal handler that interrupts it may never return. */
+  quietus__step step = {.kind = "a signal handler", .watch = watch_wait, .on_cut = on_wait_cut};
+  step.limit_ms = quietus__limits().deadline_ms + quietus__limits().grace_ms;
   for (;;) {
     /* Asked first, since a thread may queue a must-finish task just before it parks. */
     quietus__thread *awaited = find_awaited(current);
@@ -82,16 +92,11 @@ static void wait_for_threads(quietus__exit *current) {
       continue;
     if (!awaited)
       return;
-    /* The wait is short, but a signal handler that interrupts it may never return. */
-    quietus_options limits = quietus__limits();
     quietus__wait wait = current->for_threads;
-    quietus__step_begin(current, (quietus__step){.kind = "a signal handler",
-                                                 .limit_ms = limits.deadline_ms + limits.grace_ms +
-                                                             QUIETUS__TICK_MS,
-                                                 .on_cut = on_wait_cut});
-    bool has_slept = quietus__wait_a_little(&wait, awaited);
+    quietus__step_begin(current, step);
+    bool is_free = quietus__wait_a_little(&wait, awaited) && needed_work_waits_for_reader(current);
     quietus__step_end(current);
-    if (!has_slept || !needed_work_waits_for_reader(current))
+    if (!is_free)
       current->for_threads = wait;
   }
 }
