@@ -137,7 +137,7 @@ static progress after_samples(const char *wait, int samples, int states) {
 TEST(only_an_exit_that_gets_nowhere_is_stuck) {
   assert_int_equal(after_samples("forever", 2, 1), BLOCKED_IN_EXIT);
   assert_int_equal(after_samples("forever", 20, 20), EXITING);
-  assert_int_equal(after_samples("none", 8, 2), SPINNING_IN_EXIT);
+  assert_int_equal(after_samples("none", 16, 2), SPINNING_IN_EXIT);
   assert_int_equal(after_samples("none", 20, 20), EXITING);
   assert_int_equal(after_samples("other", 20, 1), EXITING);
 }
