@@ -130,7 +130,8 @@ static unsigned lines_owed(unsigned writer, bool has_raced) {
   if (writer == MAIN_WRITER && has_raced)
     return program.main_lines / 2;
   bool is_task = writer >= FIRST_TASK_WRITER && writer < FIRST_HOOK_WRITER;
-  if (((is_task || writer == CHILD_WRITER) && code) || (writer == DESTRUCTOR_WRITER && has_raced))
+  if (((is_task || writer >= FIRST_CHILD_WRITER) && code) ||
+      (writer == DESTRUCTOR_WRITER && has_raced))
     return 0;
   return atomic_load(&record->lines[writer]);
 }

@@ -18,11 +18,12 @@ enum {
   MAIN_WRITER,
   FILE_WRITER,
   HOLDER_WRITER,
-  CHILD_WRITER,
   DESTRUCTOR_WRITER,
   FIRST_TASK_WRITER,
   FIRST_HOOK_WRITER = FIRST_TASK_WRITER + MOST_TASKS,
-  WRITER_COUNT = FIRST_HOOK_WRITER + MOST_HOOKS
+  /* The child of a hook that was cut short can still be running beside the next one. */
+  FIRST_CHILD_WRITER = FIRST_HOOK_WRITER + MOST_HOOKS,
+  WRITER_COUNT = FIRST_CHILD_WRITER + 1 + MOST_HOOKS
 };
 
 /* In each list, the kinds from the marked one on give the exit a reason to fail. */

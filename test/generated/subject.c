@@ -90,15 +90,15 @@ static void run_task(void *argument) {
   atomic_fetch_add(&record->task_ends[index], 1);
 }
 
-static void run_child(child_kind kind) {
+static void run_child(child_kind kind, unsigned writer) {
 #ifdef _WIN32
-  (void)kind;
+  (void)kind, (void)writer;
 #else
   // NOLINTNEXTLINE(bugprone-unsafe-functions)
   pid_t child = kind == CHILD_OF_VFORK ? vfork() : fork();
   if (child == 0 && kind != CHILD_OF_VFORK) {
     /* A line that filled the buffer would have the C library write the parent's bytes itself. */
-    print_lines(stdout, CHILD_WRITER, __fpending(stdout) + LINE_SIZE < __fbufsize(stdout));
+    print_lines(stdout, writer, __fpending(stdout) + LINE_SIZE < __fbufsize(stdout));
     if (kind == CHILD_USES_POOL && !(counts_to_100(false) && counts_to_100(true)))
       _exit(1);
   }
@@ -122,7 +122,7 @@ static int run_hook(void *argument) {
     atomic_store(&record->has_failure_on_record, true);
   print_lines(shared_stream, FIRST_HOOK_WRITER + index, 3);
   if (kind == HOOK_FORKS)
-    run_child(CHILD_EXITS);
+    run_child(CHILD_EXITS, FIRST_CHILD_WRITER + 1 + index);
   if (kind == HOOK_STICKS)
     sleep_forever();
   if (kind == HOOK_CRASHES)
@@ -275,7 +275,7 @@ void run_subject(const plan *given) {
   if (program.holder)
     start_and_await(hold_stream, held_stream);
   if (program.child)
-    run_child(program.child);
+    run_child(program.child, FIRST_CHILD_WRITER);
 #ifndef _WIN32
   main_thread = pthread_self();
   signal(SIGUSR1, race_from_handler);
