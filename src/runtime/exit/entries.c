@@ -66,7 +66,7 @@ static void on_plain_exit(int code) {
 
 static void after_destructors(void) {
   quietus__state *state = quietus__process();
-  bool (*remove_files)(void) = atomic_load(&state->remove_files);
+  void (*remove_files)(quietus__exit *) = atomic_load(&state->remove_files);
   if (!follows_plain_exit())
     return;
   if (atomic_load(&state->current.exit_caller) == quietus__self_id()) {
@@ -81,7 +81,7 @@ static void after_destructors(void) {
     leave(QUIETUS_TERMINATE, 0, false);
   } else if (remove_files) {
     /* A plain exit, in which this is all that we were asked for. */
-    remove_files();
+    remove_files(NULL);
   }
 }
 

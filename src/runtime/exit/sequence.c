@@ -59,23 +59,10 @@ static void check_threads(quietus__exit *current) {
   check_join(current, quietus__visible_code(quietus__code()));
 }
 
-static void report_leftovers(quietus__exit *current, quietus__cut cause) {
-  if (cause == QUIETUS__REENTERED)
-    return;
-  quietus__say(QUIETUS__NOTE, "a temporary file could not be removed");
-  current->phase++;
-}
-
 static void remove_temporary_files(quietus__exit *current) {
-  bool (*remove_files)(void) = atomic_load(&quietus__process()->remove_files);
-  if (!remove_files)
-    return;
-  quietus__step_begin(
-      current, (quietus__step){.kind = "removing temporary files", .on_cut = report_leftovers});
-  bool are_gone = remove_files();
-  quietus__step_end(current);
-  if (!are_gone)
-    report_leftovers(current, QUIETUS__TIMED_OUT);
+  void (*remove_files)(quietus__exit *) = atomic_load(&quietus__process()->remove_files);
+  if (remove_files)
+    remove_files(current);
 }
 
 static void on_last_call_cut(quietus__exit *current, quietus__cut cause) {

@@ -45,7 +45,7 @@ typedef struct quietus__snapshot {
 /* Zeroed until a thread is elected. The plain fields belong to that thread, the runner, and to the
  * watchdog while it has borrowed the open step. */
 struct quietus__exit {
-  volatile unsigned phase;
+  atomic_uint phase;    /* the runner reads it inside a step too */
   void (*resume)(void); /* makes the caller carry on from that phase, and never returns */
   quietus_strategy strategy;
   bool is_return_from_main, destructors_have_run, precedes_plain_exit;
@@ -114,7 +114,7 @@ typedef struct quietus__state {
   /* Each is set on first use, so that a program links only the parts that it calls. */
   _Atomic(quietus__pool_calls *) pools;
   _Atomic(struct quietus__files *) files;
-  _Atomic(bool (*)(void)) remove_files; /* false if one could not be removed */
+  _Atomic(void (*)(quietus__exit *current)) remove_files; /* takes NULL outside an exit of ours */
   _Atomic(quietus_status (*)(void)) route_interrupts;
   _Atomic(void (*)(int code)) die_of_interrupt;
   atomic_int interrupt; /* the code that stands for it */

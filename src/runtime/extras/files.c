@@ -1,6 +1,8 @@
 #include "os/paths.h"
 #include "os/process.h"
 #include "runtime/exit/entries.h"
+#include "runtime/exit/message.h"
+#include "runtime/exit/step.h"
 #include "runtime/threads/lock.h"
 
 #include <quietus/files.h>
@@ -28,13 +30,33 @@ static bool remove_own_files(void) {
   return are_gone;
 }
 
+static void report_leftovers(quietus__exit *current, quietus__cut cause) {
+  if (cause == QUIETUS__REENTERED)
+    return;
+  quietus__say(QUIETUS__NOTE, "a temporary file could not be removed");
+  current->phase++;
+}
+
+static void remove_files(quietus__exit *current) {
+  if (!current) {
+    remove_own_files();
+    return;
+  }
+  quietus__step_begin(
+      current, (quietus__step){.kind = "removing temporary files", .on_cut = report_leftovers});
+  bool are_gone = remove_own_files();
+  quietus__step_end(current);
+  if (!are_gone)
+    report_leftovers(current, QUIETUS__TIMED_OUT);
+}
+
 static void unlock_files_in_child(void) { quietus__release(&own_files.lock); }
 
 static quietus__files *shared_files(void) {
   quietus__files *first = NULL;
   if (!atomic_compare_exchange_strong(&quietus__process()->files, &first, &own_files))
     return first;
-  atomic_store(&quietus__process()->remove_files, remove_own_files);
+  atomic_store(&quietus__process()->remove_files, remove_files);
   quietus__call_in_forked_child(unlock_files_in_child);
   /* A plain exit removes them too, so some copy has to follow that. */
   quietus__find_owner();

@@ -15,9 +15,9 @@ static void on_interrupt(int code) {
     quietus__wakeup_poke(&listener->wakeup);
     return;
   }
-  bool (*remove_files)(void) = atomic_load(&state->remove_files);
+  void (*remove_files)(quietus__exit *) = atomic_load(&state->remove_files);
   if (remove_files)
-    remove_files();
+    remove_files(NULL);
   quietus__die_of_interrupt(code);
 }
 
