@@ -47,7 +47,7 @@ if(QUIETUS_BUILD_TOOLS)
   # The Windows programs hold these libraries when they come from ci/setup.
   include(cmake/cache-dir.cmake)
   if(TARGET quietus-windows-side OR jansson_library MATCHES "/windows-libraries/")
-    foreach(library jansson libuv1 utf8proc xxhash)
+    foreach(library jansson libstb libuv1 utf8proc xxhash)
       file(GLOB licences "${quietus_cache}/sources/${library}/LICENSE*")
       install(FILES ${licences} DESTINATION "${CMAKE_INSTALL_DOCDIR}/licences/${library}" COMPONENT command)
     endforeach()

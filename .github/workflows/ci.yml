@@ -50,7 +50,7 @@ jobs:
         with:
           msystem: ${{ matrix.system }}
           install: base-devel git
-          pacboy: cc:p cmake:p ninja:p pkgconf:p jq:p cmocka:p jansson:p libutf8proc:p libuv:p xxhash:p
+          pacboy: cc:p cmake:p ninja:p pkgconf:p jq:p cmocka:p jansson:p libutf8proc:p libuv:p stb:p xxhash:p
       - run: ci/native -G Ninja -DQUIETUS_HELPER_DIR=bin
       - run: ci/msys2
       - if: failure()

@@ -28,6 +28,13 @@ build_windows_libraries() {
   rm "$prefix"/{lib/libuv.dll.a,bin/libuv.dll}
 }
 
+# provide_windows_libraries TOOLCHAIN NAME: all that the command needs, in $cache/NAME.
+provide_windows_libraries() {
+  once "$2" build_windows_libraries "$1" "$cache/$2"
+  fetch_source libstb
+  install -DC -m 644 -t "$cache/$2/include/stb" "$cache/sources/libstb/stb_ds.h"
+}
+
 build_windows_tbb() {
   local toolchain=gcc-msvcrt prefix=$cache/windows-libraries
   fetch_source onetbb

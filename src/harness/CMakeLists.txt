@@ -15,38 +15,54 @@ endfunction()
 quietus_find_library(jansson jansson.h libjansson-dev)
 quietus_find_library(utf8proc utf8proc.h libutf8proc-dev)
 quietus_find_library(xxhash xxhash.h libxxhash-dev HEADER_ONLY)
+quietus_find_library(stb stb/stb_ds.h libstb-dev HEADER_ONLY)
 quietus_find_library(uv uv.h libuv1-dev)
 
 # What a runner needs. It stays clear of libuv, whose Windows imports slow every start under Wine.
 add_library(quietus-cycle STATIC
-  capture/capture.${quietus_os}.c capture/phase.c capture/tasks.c
-  cycle/channel.c cycle/channel.${quietus_os}.c cycle/cycle.c cycle/observe.c cycle/output.c
-  cycle/pairing.c cycle/record.c cycle/spawn.${quietus_os}.c cycle/tree.${quietus_os}.c cycle/watch.c
+  capture/capture.${quietus_os}.c capture/tasks.c capture/waits.${quietus_os}.c
+  codec/message.c codec/values.c
+  cycle/channel.c cycle/channel.${quietus_os}.c cycle/cycle.c cycle/observe.c cycle/progress.c
+  cycle/spawn.${quietus_os}.c cycle/start.c cycle/survey.c cycle/tree.${quietus_os}.c cycle/uses.c
+  cycle/wrap.c
   image/elf.${quietus_os}.c image/pe.c
-  support/json.c support/memory.c support/open.${quietus_os}.c support/quoting.c support/text.c
+  records/cycle.c records/failure.c records/findings.c records/observations.c records/results.c
+  records/schema.c records/stacks.c
+  support/containers.c support/memory.c support/open.${quietus_os}.c support/output.c support/quoting.c
+  support/text.c
   ../os/clock.${quietus_os}.c ../os/processors.${quietus_os}.c)
 target_include_directories(quietus-cycle PUBLIC . .. "${PROJECT_SOURCE_DIR}/include")
-target_compile_definitions(quietus-cycle PUBLIC XXH_INLINE_ALL)
+target_compile_definitions(quietus-cycle PUBLIC XXH_INLINE_ALL QUIETUS_VERSION="${PROJECT_VERSION}")
+if(CMAKE_C_FLAGS MATCHES "-fsanitize")
+  # stb_ds hashes by shifting bytes into the sign bit.
+  set_source_files_properties(support/containers.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=shift)
+endif()
 target_link_libraries(quietus-cycle PUBLIC quietus-needs-jansson quietus-needs-utf8proc
-  quietus-needs-xxhash)
+  quietus-needs-stb quietus-needs-xxhash)
 
 add_library(quietus-harness STATIC
+  codec/settings.c codec/stored.c codec/suite.c codec/symbols.c
   commands/cycles.c commands/help.c commands/report.c commands/run.c commands/stacks.c
-  group/diagnose.c group/findings.c group/frames.c group/group.c group/save.c
-  host/platform.c host/progress.c host/runner.c host/schedule.c host/scratch.c host/series.c
-  host/wine.${quietus_os}.c host/wine_watch.c image/file.c
-  options/command_line.c options/settings.c options/suite.c options/suppressions.c
-  plan/plan.c plan/program.c
-  report/details.c report/html.c report/junit.c report/markdown.c report/matrix.c report/results.c
-  report/statistics.c report/text.c report/words.c
-  support/child.c support/files.c symbolise/symbolise.c verdict/verdict.c)
+  group/group.c group/merge.c image/file.c
+  judge/audit.c judge/diagnose.c judge/findings.c judge/frames.c judge/outcome.c judge/pairing.c
+  judge/verdict.c
+  options/command_line.c options/settings.c options/suppressions.c
+  plan/expectations.c plan/plan.c plan/program.c
+  platform/platform.c platform/wine.${quietus_os}.c
+  report/details.c report/html.c report/junit.c report/markdown.c report/matrix.c report/statistics.c
+  report/text.c report/words.c
+  schedule/examine.c schedule/progress.c schedule/runner.c schedule/schedule.c schedule/scratch.c
+  schedule/series.c schedule/signals.${quietus_os}.c schedule/wrap.c
+  store/failure.c store/results.c
+  support/child.c support/environment.c support/files.c support/temporary.c
+  symbolise/names.c symbolise/symbolise.c)
 file(RELATIVE_PATH helpers_from_command "/${CMAKE_INSTALL_BINDIR}" "/${quietus_helper_dir}")
-target_compile_definitions(quietus-harness PUBLIC QUIETUS_VERSION="${PROJECT_VERSION}"
-  PRIVATE HELPERS_FROM_COMMAND="${helpers_from_command}")
+target_compile_definitions(quietus-harness PRIVATE HELPERS_FROM_COMMAND="${helpers_from_command}")
 target_link_libraries(quietus-harness PUBLIC quietus-cycle quietus-needs-uv)
 
 if(WIN32)
-  target_sources(quietus-cycle PRIVATE capture/modules.windows.c support/wide.windows.c
+  target_sources(quietus-cycle PRIVATE capture/loader.windows.c capture/modules.windows.c
+    cycle/history.windows.c support/wide.windows.c
     ../os/image.windows.c ../probe/handles.windows.c ../probe/inject.windows.c)
   target_link_libraries(quietus-cycle PUBLIC dbghelp ntdll)
   target_link_libraries(quietus-needs-uv INTERFACE psapi user32 advapi32 iphlpapi userenv ws2_32
@@ -57,7 +73,8 @@ if(WIN32)
 else()
   quietus_find_library(dw elfutils/libdwfl.h libdw-dev)
   quietus_find_library(elf gelf.h libdw-dev)
-  target_sources(quietus-cycle PRIVATE capture/proc.posix.c)
+  target_sources(quietus-cycle PRIVATE capture/core.posix.c capture/proc.posix.c cycle/tracer.posix.c)
+  target_sources(quietus-harness PRIVATE platform/foreign.posix.c platform/prefix.posix.c)
   target_link_libraries(quietus-cycle PUBLIC quietus-needs-dw quietus-needs-elf m)
 endif()
 

@@ -21,7 +21,7 @@ static int show(buffer *text, int status) {
 
 int program_main(int count, char **arguments) {
   /* Reachable to the end, since `run` does not come back here. */
-  static json_t *options;
+  static command_settings options;
   const char *first = count > 1 ? arguments[1] : NULL;
   const subcommand *chosen = find_subcommand(first);
   buffer text = {0};
@@ -36,12 +36,11 @@ int program_main(int count, char **arguments) {
       fatal("unknown %s %s; see quietus --help", *first == '-' ? "option" : "command", first);
     return show(&text, first ? STATUS_CLEAN : STATUS_COULD_NOT_RUN);
   }
-  options = json_object();
-  char *complaint = parse_command_line(arguments + 2, chosen->place, options);
+  char *complaint = parse_command_line(arguments + 2, chosen->place, &options);
   if (complaint)
     fatal("%s; see quietus %s --help", complaint, chosen->name);
-  if (!flag_field(options, "help"))
-    return chosen->run(options);
+  if (!options.wants_help)
+    return chosen->run(&options);
   write_help(&text, chosen);
   return show(&text, STATUS_CLEAN);
 }

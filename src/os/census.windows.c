@@ -6,9 +6,7 @@
 
 enum { SYSTEM_CALL_STUB_SIZE = 32, THREAD_QUERY_SET_WIN32_START_ADDRESS = 9 };
 enum { THREAD_ACCESS = THREAD_QUERY_INFORMATION | THREAD_GET_CONTEXT | SYNCHRONIZE };
-#define STATUS_NO_MORE_ENTRIES ((LONG)0x8000001A)
 
-typedef LONG(NTAPI *next_thread_call)(HANDLE, HANDLE, ACCESS_MASK, ULONG, ULONG, HANDLE *);
 typedef LONG(NTAPI *query_thread_call)(HANDLE, int, void *, ULONG, ULONG *);
 
 /* A thread inside a system call shows the address of that call's stub. It needs no suspending to
@@ -45,14 +43,10 @@ static bool is_idle_system_thread(HANDLE thread) {
 
 static quietus__thread_id walk_threads(quietus__thread_id skipped, quietus__thread_test test,
                                        const void *context) {
-  /* A Toolhelp snapshot would use the heap. */
-  next_thread_call next_thread = (next_thread_call)quietus__find_in_ntdll("NtGetNextThread");
-  for (HANDLE thread = NULL, previous = NULL; next_thread; previous = thread) {
-    LONG status = next_thread(GetCurrentProcess(), previous, THREAD_ACCESS, 0, 0, &thread);
-    if (previous)
-      CloseHandle(previous);
-    if (status != 0)
-      return status == STATUS_NO_MORE_ENTRIES ? 0 : QUIETUS__UNLISTED_THREAD;
+  HANDLE thread = NULL;
+  while ((thread = quietus__next_thread(GetCurrentProcess(), thread, THREAD_ACCESS)) != NULL) {
+    if (thread == INVALID_HANDLE_VALUE)
+      return QUIETUS__UNLISTED_THREAD;
     quietus__thread_id id = GetThreadId(thread);
     if (id != skipped && (!test || test(id, context)) &&
         WaitForSingleObject(thread, 0) == WAIT_TIMEOUT && !is_idle_system_thread(thread)) {
@@ -60,7 +54,7 @@ static quietus__thread_id walk_threads(quietus__thread_id skipped, quietus__thre
       return id;
     }
   }
-  return QUIETUS__UNLISTED_THREAD;
+  return 0;
 }
 
 quietus__thread_id quietus__find_thread(quietus__thread_test test, const void *context) {

@@ -3,7 +3,10 @@
 #include <string.h>
 #include <winternl.h>
 
-enum { PEB_LOADER_LOCK_OFFSET = sizeof(void *) == 8 ? 0x110 : 0xa0, SPARE_STACK = 16384 };
+enum { SPARE_STACK = 16384 };
+#define STATUS_NO_MORE_ENTRIES ((LONG)0x8000001A)
+
+typedef LONG(NTAPI *next_thread_call)(HANDLE, HANDLE, ACCESS_MASK, ULONG, ULONG, HANDLE *);
 
 static PEB *process_block(void) {
   /* GCC 12 takes the segment-relative read in NtCurrentTeb for an access out of bounds. */
@@ -77,18 +80,31 @@ quietus__function quietus__find_in_ntdll(const char *name) {
   return quietus__find_export(quietus__find_module("ntdll.dll"), name);
 }
 
-quietus__function *quietus__find_import(HMODULE module, const char *name) {
+quietus__function *quietus__find_import(HMODULE module, const char *name,
+                                        void (*visit)(quietus__function *slot)) {
   const IMAGE_DATA_DIRECTORY *directories = quietus__headers(module)->OptionalHeader.DataDirectory;
   DWORD table = directories[IMAGE_DIRECTORY_ENTRY_IMPORT].VirtualAddress;
-  for (const IMAGE_IMPORT_DESCRIPTOR *library = quietus__at(module, table);
-       table && library->Name && library->OriginalFirstThunk; library++) {
-    const ULONG_PTR *imports = quietus__at(module, library->OriginalFirstThunk);
-    for (size_t i = 0; imports[i]; i++)
-      if (!IMAGE_SNAP_BY_ORDINAL(imports[i]) &&
-          strcmp(quietus__at(module, imports[i] + sizeof(WORD)), name) == 0)
-        return (quietus__function *)quietus__at(module, library->FirstThunk) + i;
+  for (const IMAGE_IMPORT_DESCRIPTOR *library = quietus__at(module, table); table && library->Name;
+       library++) {
+    const ULONG_PTR *names = quietus__at(module, library->OriginalFirstThunk);
+    quietus__function *slots = quietus__at(module, library->FirstThunk);
+    for (size_t i = 0; slots[i]; i++)
+      if (visit)
+        visit(&slots[i]);
+      else if (library->OriginalFirstThunk && !IMAGE_SNAP_BY_ORDINAL(names[i]) &&
+               strcmp(quietus__at(module, names[i] + sizeof(WORD)), name) == 0)
+        return &slots[i];
   }
   return NULL;
+}
+
+HANDLE quietus__next_thread(HANDLE process, HANDLE previous, ACCESS_MASK access) {
+  next_thread_call next = (next_thread_call)quietus__find_in_ntdll("NtGetNextThread");
+  HANDLE thread = NULL;
+  LONG status = next ? next(process, previous, access, 0, 0, &thread) : -1;
+  if (previous)
+    CloseHandle(previous);
+  return status == 0 ? thread : status == STATUS_NO_MORE_ENTRIES ? NULL : INVALID_HANDLE_VALUE;
 }
 
 const IMAGE_SECTION_HEADER *quietus__find_section(HMODULE module, const char *name) {
@@ -107,7 +123,7 @@ bool quietus__module_contains(HMODULE module, const void *address) {
 }
 
 bool quietus__holding_loader_lock(void) {
-  const CRITICAL_SECTION *const *lock = (void *)((char *)process_block() + PEB_LOADER_LOCK_OFFSET);
+  const CRITICAL_SECTION *const *lock = (void *)((char *)process_block() + QUIETUS__LOADER_LOCK);
   return *lock && (ULONG_PTR)(*lock)->OwningThread == GetCurrentThreadId();
 }
 

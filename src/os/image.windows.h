@@ -1,10 +1,13 @@
-/* The loaded modules, read in place. GetModuleHandle and GetProcAddress take the loader lock,
- * which a stuck thread may hold. */
+/* The loaded modules and the threads, read in place. GetModuleHandle and GetProcAddress take the
+ * loader lock, which a stuck thread may hold. */
 #ifndef QUIETUS_OS_IMAGE_WINDOWS_H
 #define QUIETUS_OS_IMAGE_WINDOWS_H
 
 #include <stdbool.h>
 #include <windows.h>
+
+/* Where the PEB points to it. */
+enum { QUIETUS__LOADER_LOCK = sizeof(void *) == 8 ? 0x110 : 0xa0 };
 
 typedef void (*quietus__function)(void);
 
@@ -15,8 +18,13 @@ HMODULE quietus__find_module(const char *name);
 /* NULL when the module is NULL, lacks the export or forwards it. */
 quietus__function quietus__find_export(HMODULE module, const char *name);
 quietus__function quietus__find_in_ntdll(const char *name);
-/* The module's pointer to a function that it imports by this name, or NULL. */
-quietus__function *quietus__find_import(HMODULE module, const char *name);
+/* The module's pointer to a function that it imports by this name, or NULL. Given a function to
+ * visit with instead of a name, it passes that every such pointer. */
+quietus__function *quietus__find_import(HMODULE module, const char *name,
+                                        void (*visit)(quietus__function *slot));
+/* A process's threads in turn, from NULL to NULL, closing each. INVALID_HANDLE_VALUE means that the
+ * system will not list them. A Toolhelp snapshot would use the heap. */
+HANDLE quietus__next_thread(HANDLE process, HANDLE previous, ACCESS_MASK access);
 const IMAGE_SECTION_HEADER *quietus__find_section(HMODULE module, const char *name);
 bool quietus__module_contains(HMODULE module, const void *address);
 bool quietus__holding_loader_lock(void);

@@ -88,7 +88,7 @@ void delay_at(probe_use *use) {
   atomic_fetch_sub(&sleepers, 1);
 }
 
-void delay_exit(probe_phase beginning) {
+void delay_exit(exit_phase beginning) {
   if (!amplifying())
     return;
   atomic_store(&phase, (int)beginning);

@@ -10,7 +10,7 @@ void delays_start(void);
 /* The caller has just taken the lock, or is just about to give the signal. */
 void delay_at(probe_use *use);
 /* The caller is the first to begin this phase of the exit. */
-void delay_exit(probe_phase beginning);
+void delay_exit(exit_phase beginning);
 /* The caller began an exit while another was under way. */
 void delay_second_exit(void);
 /* Lets the live threads run into whatever the handlers destroyed. */

@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* Long enough for a thread that has been woken to show it. */
-enum { SETTLE_MS = 15, ANSWER_PATIENCE_MS = 30000 };
+enum { SETTLE_MS = 15 };
 
 /* Threads that are about to be killed stay out of the heap, or a hang there could hide what the
  * later destructors do. */
@@ -63,7 +63,8 @@ void probe_lock_end(probe_scope scope, bool acquired) {
     if (acquired) {
       scope.use->last = probe_tick();
       if (scope.thread->held_count < PROBE_MAX_HELD)
-        scope.thread->held[scope.thread->held_count++] = (uint32_t)(scope.use - probe_shared->uses);
+        scope.thread->held[scope.thread->held_count++] =
+            (probe_hold){scope.use->object, (uint32_t)(scope.use - probe_shared->uses)};
       delay_at(scope.use);
     }
   }
@@ -73,7 +74,7 @@ void probe_lock_end(probe_scope scope, bool acquired) {
 
 static void forget_lock(probe_thread *thread, const void *lock) {
   for (uint32_t i = thread->held_count; i-- > 0;)
-    if (probe_shared->uses[thread->held[i]].object == address(lock)) {
+    if (thread->held[i].lock == address(lock)) {
       thread->held[i] = thread->held[--thread->held_count];
       return;
     }
@@ -147,7 +148,7 @@ bool probe_holds_locks(void) {
 void probe_reading(void) {
   probe_thread *thread = probe_self();
   for (uint32_t i = 0; i < thread->held_count; i++)
-    probe_shared->uses[thread->held[i]].flags |= USE_HELD_ACROSS_READ;
+    probe_shared->uses[thread->held[i].use].flags |= USE_HELD_ACROSS_READ;
 }
 
 uint64_t probe_now(void) { return probe_own ? probe_tick() : 0; }
@@ -179,7 +180,7 @@ void probe_ask(probe_log *log, probe_question question, uint32_t exception, cons
   uint64_t until = platform_now_ms() + ANSWER_PATIENCE_MS;
   for (uint32_t vacant = 0; !atomic_compare_exchange_strong(&mailbox->owner, &vacant, 1);
        vacant = 0) {
-    if (platform_now_ms() > until)
+    if (platform_now_ms() > until || !platform_wake_runner(log))
       return;
     platform_sleep_ms(1);
   }
@@ -188,11 +189,11 @@ void probe_ask(probe_log *log, probe_question question, uint32_t exception, cons
   mailbox->exception = exception;
   if (context && context_size <= sizeof mailbox->context)
     memcpy(mailbox->context, context, context_size);
+  uint32_t answers = atomic_load(&mailbox->answers);
   atomic_store(&mailbox->question, question);
-  platform_wake_runner(log);
-  while (atomic_load(&mailbox->question) && platform_now_ms() < until)
+  bool is_heard = platform_wake_runner(log);
+  while (is_heard && atomic_load(&mailbox->answers) == answers && platform_now_ms() < until)
     platform_sleep_ms(1);
-  atomic_store(&mailbox->owner, 0);
 }
 
 static bool has_had_other_threads(const probe_thread *self) {
@@ -203,7 +204,7 @@ static bool has_had_other_threads(const probe_thread *self) {
   return false;
 }
 
-static void show_runner(const probe_thread *self, probe_phase phase) {
+static void show_runner(const probe_thread *self, exit_phase phase) {
   bool accompanied = platform_has_other_threads();
   if (accompanied)
     platform_sleep_ms(SETTLE_MS);
@@ -215,7 +216,7 @@ static void show_runner(const probe_thread *self, probe_phase phase) {
   }
 }
 
-void probe_exiting(probe_call call, int64_t code, probe_phase phase) {
+void probe_exiting(probe_call call, int64_t code, exit_phase phase) {
   probe_thread *thread = probe_self();
   if (!thread || platform_is_detaching())
     return;

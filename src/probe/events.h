@@ -43,10 +43,12 @@ void probe_thread_joined(uint64_t handle);
 void probe_thread_ending(void);
 
 /* PHASE_HANDLERS or PHASE_LAST_CALL begins; PHASE_RUNNING is a call that only leads to one. */
-void probe_exiting(probe_call call, int64_t code, probe_phase phase);
+void probe_exiting(probe_call call, int64_t code, exit_phase phase);
 /* The process is about to end without its streams being flushed. */
 void probe_dropping_streams(probe_call call);
 void probe_handlers_done(void);
+
+enum { ANSWER_PATIENCE_MS = 30000 };
 
 /* Has the runner look at the process, and waits until it has. */
 void probe_ask(probe_log *log, probe_question question, uint32_t exception, const void *context,

@@ -4,7 +4,12 @@
 #include <stdbool.h>
 #include <windows.h>
 
-/* An event or semaphore with no name, which other processes therefore do not signal. */
-bool probe_is_private_signal(HANDLE object);
+typedef struct probe_signal {
+  bool is_unnamed; /* an event or semaphore that no other process can open; false for the rest */
+  bool is_inheritable;
+  ULONG handle_count, reference_count; /* in all processes */
+} probe_signal;
+
+probe_signal probe_examine_signal(HANDLE object);
 
 #endif

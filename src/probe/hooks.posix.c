@@ -163,7 +163,7 @@ EXPORT void free(void *block) {
 }
 
 /* A child of vfork shares this memory, and its exit is not ours. */
-static void note_exit(probe_call call, int code, probe_phase phase) {
+static void note_exit(probe_call call, int code, exit_phase phase) {
   if (getpid() != started_in)
     return;
   probe_exiting(call, code, phase);

@@ -4,6 +4,8 @@
 #include "probe/platform.h"
 #include "probe/session.windows.h"
 
+#include <signal.h>
+
 /* Declares the original's pointer, and begins the replacement's definition. */
 #define HOOK(type, convention, name, parameters)                                                   \
   static type(convention *real_##name) parameters;                                                 \
@@ -136,13 +138,17 @@ static handle_wait begin_handle_wait(DWORD count, const HANDLE *objects, DWORD t
   DWORD callers_error = GetLastError();
   bool exiting = quietus_probe_status.phase != PHASE_RUNNING || platform_is_detaching();
   bool local = forever && (recording() || (exiting && count > 1));
-  for (DWORD i = 0; local && i < count; i++)
-    local = probe_is_private_signal(objects[i]);
+  bool unshared = local;
+  for (DWORD i = 0; local && i < count; i++) {
+    probe_signal signal = probe_examine_signal(objects[i]);
+    unshared = unshared && signal.is_unnamed && signal.handle_count == 1;
+    local = signal.is_unnamed && (signal.handle_count == 1 || !signal.is_inheritable);
+  }
   SetLastError(callers_error);
   return (handle_wait){
       local ? probe_wait_begin(CALL_WAIT_HANDLE, objects[0], NULL, true)
             : (probe_scope){NULL, NULL},
-      show_waiting(local || (forever && count == 1), forever && !local ? objects[0] : NULL)};
+      show_waiting(unshared || (forever && count == 1), forever && count == 1 ? objects[0] : NULL)};
 }
 
 static DWORD end_handle_wait(handle_wait wait, DWORD count, const HANDLE *objects, BOOL all,
@@ -263,13 +269,33 @@ HOOK(quietus__function, WINAPI, GetProcAddress, (HMODULE module, const char *nam
   return probe_redirect(real_GetProcAddress(module, name));
 }
 
+/* ---- Interrupts, whose handlers can end a wait ---- */
+
+HOOK(BOOL, WINAPI, SetConsoleCtrlHandler, (PHANDLER_ROUTINE handler, BOOL adding)) {
+  quietus_probe_status.handles_interrupts |= handler && adding;
+  return real_SetConsoleCtrlHandler(handler, adding);
+}
+
+typedef void (*signal_handler)(int);
+
+#define SIGNAL(name)                                                                               \
+  HOOK(signal_handler, , name, (int number, signal_handler handler)) {                             \
+    quietus_probe_status.handles_interrupts |=                                                     \
+        (number == SIGINT || number == SIGBREAK) && handler != SIG_DFL && handler != SIG_IGN;      \
+    return real_##name(number, handler);                                                           \
+  }
+
+SIGNAL(ucrt_signal)
+SIGNAL(msvcrt_signal)
+
 /* ---- The ways out ---- */
 
-static void note_exit(probe_call call, DWORD code, probe_phase phase) {
+static void note_exit(probe_call call, DWORD code, exit_phase phase) {
+  probe_await_crashes();
   probe_exiting(call, (int32_t)code, phase);
   /* _exit runs no handlers, but can stick in the C runtime all the same. */
   phase = phase == PHASE_RUNNING ? PHASE_HANDLERS : phase;
-  if (phase > (probe_phase)quietus_probe_status.phase && !platform_is_detaching()) {
+  if (phase > (exit_phase)quietus_probe_status.phase && !platform_is_detaching()) {
     quietus_probe_status.exit_code = code;
     quietus_probe_status.exiting_thread = GetCurrentThreadId();
     quietus_probe_status.phase = phase;
@@ -278,6 +304,8 @@ static void note_exit(probe_call call, DWORD code, probe_phase phase) {
 
 HOOK(void, WINAPI, ExitProcess, (UINT code)) {
   note_exit(CALL_EXIT_PROCESS, code, PHASE_LAST_CALL);
+  if (probe_given_orders->lists_streams && !platform_is_detaching())
+    probe_list_streams();
   real_ExitProcess(code);
 }
 
@@ -322,25 +350,28 @@ ABORT(msvcrt_abort)
 #define MSVCRT(name, mode) ENTRY("msvcrt.dll", msvcrt_, name, mode)
 
 static const probe_hook hooks[] = {
-    SYSTEM(CreateProcessA, WATCH),
-    SYSTEM(CreateProcessW, WATCH),
-    SYSTEM(GetProcAddress, WATCH),
-    SYSTEM(ExitProcess, WATCH),
-    SYSTEM(WaitForSingleObject, WATCH),
-    SYSTEM(WaitForSingleObjectEx, WATCH),
-    SYSTEM(WaitForMultipleObjects, WATCH),
-    SYSTEM(SleepConditionVariableCS, WATCH),
-    SYSTEM(SleepConditionVariableSRW, WATCH),
-    SYSTEM(WaitOnAddress, WATCH),
-    SYSTEM(Sleep, WATCH),
-    UCRT(exit, WATCH),
-    UCRT(quick_exit, WATCH),
-    MSVCRT(exit, WATCH),
+    SYSTEM(CreateProcessA, CRASHES),
+    SYSTEM(CreateProcessW, CRASHES),
+    SYSTEM(GetProcAddress, CRASHES),
+    SYSTEM(ExitProcess, CRASHES),
+    SYSTEM(WaitForSingleObject, CRASHES),
+    SYSTEM(WaitForSingleObjectEx, CRASHES),
+    SYSTEM(WaitForMultipleObjects, CRASHES),
+    SYSTEM(SleepConditionVariableCS, CRASHES),
+    SYSTEM(SleepConditionVariableSRW, CRASHES),
+    SYSTEM(WaitOnAddress, CRASHES),
+    SYSTEM(Sleep, CRASHES),
+    SYSTEM(SetConsoleCtrlHandler, CRASHES),
+    UCRT(signal, CRASHES),
+    MSVCRT(signal, CRASHES),
+    UCRT(exit, CRASHES),
+    UCRT(quick_exit, CRASHES),
+    MSVCRT(exit, CRASHES),
     UCRT(abort, CRASHES),
     MSVCRT(abort, CRASHES),
-    UCRT(_exit, WATCH),
-    UCRT(_Exit, WATCH),
-    MSVCRT(_exit, WATCH),
+    UCRT(_exit, CRASHES),
+    UCRT(_Exit, CRASHES),
+    MSVCRT(_exit, CRASHES),
     SYSTEM(TerminateProcess, CRASHES),
     SYSTEM(CreateThread, AUDIT),
     SYSTEM(ReadFile, AUDIT),

@@ -71,23 +71,19 @@ static bool is_watched(HMODULE module) {
          has_prefix(name, L"vcruntime", 9) || has_prefix(name, L"vcomp", 5);
 }
 
+static void patch_import(quietus__function *slot) {
+  quietus__function replacement = probe_redirect(*slot);
+  DWORD protection;
+  if (replacement != *slot &&
+      VirtualProtect((void *)slot, sizeof *slot, PAGE_EXECUTE_READWRITE, &protection)) {
+    *slot = replacement;
+    VirtualProtect((void *)slot, sizeof *slot, protection, &protection);
+  }
+}
+
 static void patch(HMODULE module) {
-  char *base = (char *)module;
-  const IMAGE_NT_HEADERS *headers = (void *)(base + ((IMAGE_DOS_HEADER *)module)->e_lfanew);
-  DWORD table = headers->OptionalHeader.DataDirectory[IMAGE_DIRECTORY_ENTRY_IMPORT].VirtualAddress;
-  if (!table || !is_watched(module))
-    return;
-  for (const IMAGE_IMPORT_DESCRIPTOR *library = (void *)(base + table); library->Name; library++)
-    for (quietus__function *slot = (quietus__function *)(void *)(base + library->FirstThunk); *slot;
-         slot++) {
-      quietus__function replacement = probe_redirect(*slot);
-      DWORD protection;
-      if (replacement != *slot &&
-          VirtualProtect((void *)slot, sizeof *slot, PAGE_EXECUTE_READWRITE, &protection)) {
-        *slot = replacement;
-        VirtualProtect((void *)slot, sizeof *slot, protection, &protection);
-      }
-    }
+  if (is_watched(module))
+    quietus__find_import(module, NULL, patch_import);
 }
 
 /* Windows 8 and later, and Wine, call this after binding the DLL's imports and before running it.

@@ -10,6 +10,7 @@
 typedef struct probe_orders {
   uint64_t magic;
   uint32_t mode;
+  bool lists_streams;
   HANDLE exit_event; /* to set on any orderly way out; for the first process alone */
   wchar_t log_name[48], event_name[48];
   wchar_t library[1024];

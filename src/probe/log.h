@@ -9,8 +9,7 @@
 
 typedef enum probe_mode {
   PROBE_OFF,
-  PROBE_WATCH,   /* Windows: follows children, exits and untimed waits */
-  PROBE_CRASHES, /* Windows: also asks for the stacks of a crash */
+  PROBE_CRASHES, /* Windows: follows children, exits and untimed waits, and reports crashes */
   PROBE_AUDIT,
   PROBE_AMPLIFY
 } probe_mode;
@@ -63,12 +62,12 @@ static inline probe_class probe_class_of(unsigned call) {
   return classes[call < CALL_COUNT ? call : CALL_CREATE_THREAD];
 }
 
-typedef enum probe_phase {
+typedef enum exit_phase {
   PHASE_RUNNING,
   PHASE_HANDLERS,  /* exit handlers, with the other threads alive */
   PHASE_LAST_CALL, /* inside ExitProcess, before it kills them */
   PHASE_DETACH
-} probe_phase;
+} exit_phase;
 
 enum {
   PROBE_MAX_FRAMES = 32,
@@ -76,7 +75,8 @@ enum {
   PROBE_MAX_TARGETS = 16,
   PROBE_MAX_PROCESSES = 16384,
   PROBE_MAX_THREADS = 32768,
-  PROBE_MAX_USES = 262144,
+  PROBE_MAX_USES = 1 << 22,
+  PROBE_MAX_STACKS = 1 << 18,
   PROBE_CONTEXT_SIZE = 1280
 };
 
@@ -95,10 +95,20 @@ typedef struct probe_use {
   uint64_t object;
   uint64_t first, last; /* on the process's clock */
   uint32_t count;
-  uint32_t site; /* a hash of the stack that survives address randomisation */
+  uint32_t site;      /* a hash of the stack that survives address randomisation */
+  uint32_t stack;     /* its place in the log, plus one */
+  uint32_t neighbour; /* the same, of an earlier use whose object may lie near this one's */
+} probe_use;
+
+typedef struct probe_stack {
   uint32_t frame_count;
   uint64_t frames[PROBE_MAX_FRAMES];
-} probe_use;
+} probe_stack;
+
+typedef struct probe_hold {
+  uint64_t lock;
+  uint32_t use;
+} probe_hold;
 
 typedef struct probe_thread {
   uint32_t process, id;
@@ -111,8 +121,15 @@ typedef struct probe_thread {
   uint32_t is_locking; /* so its wait ends as soon as another thread lets go */
   uint32_t depth;      /* hooks that it is inside */
   uint32_t held_count;
-  uint32_t held[PROBE_MAX_HELD]; /* uses */
+  probe_hold held[PROBE_MAX_HELD];
 } probe_thread;
+
+static inline bool probe_holds(const probe_thread *thread, uint64_t lock) {
+  for (uint32_t i = 0; i < thread->held_count && i < PROBE_MAX_HELD; i++)
+    if (thread->held[i].lock == lock)
+      return true;
+  return false;
+}
 
 typedef struct probe_process {
   uint32_t id;
@@ -126,10 +143,10 @@ typedef struct probe_process {
 
 typedef enum probe_question { ASK_CRASH = 1, ASK_EXIT, ASK_LAST_CALL } probe_question;
 
-/* A probe takes `owner`, fills the rest, sets `question`, wakes the runner and waits for it to
- * clear `question` again. */
+/* A probe takes `owner`, fills the rest, sets `question`, wakes the runner and waits for `answers`
+ * to change. The runner frees the mailbox, since the probe's thread may be killed as it waits. */
 typedef struct probe_mailbox {
-  _Atomic uint32_t owner, question;
+  _Atomic uint32_t owner, question, answers;
   uint32_t process_id, thread_id, exception;
   _Alignas(16) unsigned char context[PROBE_CONTEXT_SIZE];
 } probe_mailbox;
@@ -146,27 +163,40 @@ typedef struct probe_log {
   uint32_t target_count;
   probe_target targets[PROBE_MAX_TARGETS];
   probe_mailbox mailbox;
-  /* Counts of places taken, which run past the limits when those are hit. */
-  _Atomic uint32_t process_count, thread_count, use_count;
+  /* The rest is there only from PROBE_AUDIT up. The counts run past the limits when those are hit.
+   */
+  _Atomic uint32_t process_count, thread_count, use_count, stack_count;
   probe_process processes[PROBE_MAX_PROCESSES];
   probe_thread threads[PROBE_MAX_THREADS];
   probe_use uses[PROBE_MAX_USES];
+  probe_stack stacks[PROBE_MAX_STACKS];
 } probe_log;
 
 /* Windows shows no wait's timeout from outside, so there the probe exports this. */
-enum { PROBE_MAX_WAITERS = 256 };
+enum { PROBE_MAX_WAITERS = 256, PROBE_MAX_STREAMS = 64 };
 typedef struct probe_waiter {
   _Atomic uint32_t thread;
   uint32_t unexamined_handle; /* another process may be able to signal it; 0 for none */
 } probe_waiter;
 
+/* A stdio stream as the last call began. In every C runtime a FILE starts with the pointer to its
+ * next byte, so the runner can tell later whether the buffer is empty. */
+typedef struct probe_stream {
+  uint64_t file, buffer;
+} probe_stream;
+
 typedef struct probe_status {
   uint32_t phase, exiting_thread, exit_code;
   uint32_t yielding_thread;
+  bool handles_interrupts;
+  bool lists_all_output; /* no output can be waiting anywhere but in these streams */
+  uint32_t stream_count;
+  probe_stream streams[PROBE_MAX_STREAMS];
   probe_waiter waiters[PROBE_MAX_WAITERS]; /* those with no timeout */
 } probe_status;
 
 #define PROBE_STATUS_EXPORT "quietus_probe_status"
+#define PROBE_LOG_NAME "quietus-log"
 #define PROBE_VARIABLE "QUIETUS_PROBE"
 
 #endif

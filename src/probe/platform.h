@@ -17,6 +17,7 @@ void platform_sleep_ms(unsigned duration);
 bool platform_is_detaching(void);
 bool platform_holds_loader_lock(void);
 bool platform_has_other_threads(void);
-void platform_wake_runner(const probe_log *log);
+/* False if it has gone, as it has for a process that `quietus run` left behind. */
+bool platform_wake_runner(const probe_log *log);
 
 #endif

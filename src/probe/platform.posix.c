@@ -77,4 +77,4 @@ bool platform_is_detaching(void) { return false; }
 bool platform_holds_loader_lock(void) { return false; }
 bool platform_has_other_threads(void) { return quietus__find_thread(NULL, NULL) != 0; }
 
-void platform_wake_runner(const probe_log *log) { kill((pid_t)log->runner, SIGCHLD); }
+bool platform_wake_runner(const probe_log *log) { return kill((pid_t)log->runner, SIGCHLD) == 0; }

@@ -4,16 +4,20 @@
 #include "os/census.h"
 #include "os/clock.h"
 #include "os/image.windows.h"
+#include "os/streams.h"
 #include "probe/events.h"
 #include "probe/session.windows.h"
 
 /* A program that handles faults as a matter of course must not crawl. */
-enum { MOST_CRASH_REPORTS = 4 };
+enum { MOST_CRASH_REPORTS = 4, CRASH_HEAD_START_MS = 100 };
 
 probe_status quietus_probe_status;
 const probe_orders *probe_given_orders;
 
 static DWORD current_key, main_thread;
+static atomic_int reports_under_way;
+static _Atomic uint64_t head_start_ends_ms;
+static _Atomic DWORD last_reporter;
 static BOOLEAN(NTAPI *shutdown_in_progress)(void);
 
 uint32_t platform_process_id(void) { return GetCurrentProcessId(); }
@@ -43,13 +47,14 @@ uint32_t platform_backtrace(uint64_t frames[PROBE_MAX_FRAMES]) {
   return count;
 }
 
-void platform_wake_runner(const probe_log *log) {
+bool platform_wake_runner(const probe_log *log) {
   (void)log;
   HANDLE event = OpenEventW(EVENT_MODIFY_STATE, FALSE, probe_given_orders->event_name);
   if (event) {
     SetEvent(event);
     CloseHandle(event);
   }
+  return event != NULL;
 }
 
 static probe_log *open_log(void) {
@@ -66,10 +71,41 @@ static probe_log *open_log(void) {
 void probe_report_crash(DWORD exception, const CONTEXT *context) {
   static atomic_int reports;
   DWORD callers_error = GetLastError();
+  atomic_fetch_add(&reports_under_way, 1);
   probe_log *log = atomic_fetch_add(&reports, 1) < MOST_CRASH_REPORTS ? open_log() : NULL;
-  if (log)
+  if (log) {
     probe_ask(log, ASK_CRASH, exception, context, sizeof *context);
+    atomic_store(&last_reporter, GetCurrentThreadId());
+    atomic_store(&head_start_ends_ms, platform_now_ms() + CRASH_HEAD_START_MS);
+  }
+  atomic_fetch_sub(&reports_under_way, 1);
   SetLastError(callers_error);
+}
+
+void probe_await_crashes(void) {
+  uint64_t until = platform_now_ms() + ANSWER_PATIENCE_MS;
+  while (
+      !platform_is_detaching() && platform_now_ms() < until &&
+      (atomic_load(&reports_under_way) || (atomic_load(&last_reporter) != GetCurrentThreadId() &&
+                                           platform_now_ms() < atomic_load(&head_start_ends_ms))))
+    Sleep(1);
+}
+
+void probe_list_streams(void) {
+  probe_status *status = &quietus_probe_status;
+  quietus__streams_refresh();
+  bool is_all = !quietus__streams_may_be_unlisted();
+  status->stream_count = 0;
+  for (quietus__stream stream = {0}; is_all && quietus__stream_next(&stream);) {
+    const char *buffer;
+    quietus__stream_pending(&stream, &buffer);
+    /* A file that stdio has never buffered is likely to belong to a C++ stream, which does. */
+    is_all = status->stream_count < PROBE_MAX_STREAMS && (buffer || stream.descriptor <= 2);
+    if (is_all)
+      status->streams[status->stream_count++] =
+          (probe_stream){(uintptr_t)stream.file, (uintptr_t)buffer};
+  }
+  status->lists_all_output = is_all;
 }
 
 void probe_report_exit(void) {
@@ -85,7 +121,7 @@ static LONG CALLBACK on_exception(EXCEPTION_POINTERS *exception) {
 }
 
 static void reserve_stack(void) {
-  if (probe_given_orders && probe_given_orders->mode >= PROBE_CRASHES)
+  if (probe_given_orders)
     quietus__reserve_stack();
 }
 
@@ -96,8 +132,7 @@ static void start(void) {
   probe_mode mode = (probe_mode)probe_given_orders->mode;
   main_thread = GetCurrentThreadId();
   shutdown_in_progress = (BOOLEAN(NTAPI *)(void))quietus__find_in_ntdll("RtlDllShutdownInProgress");
-  if (mode >= PROBE_CRASHES)
-    AddVectoredExceptionHandler(FALSE, on_exception);
+  AddVectoredExceptionHandler(FALSE, on_exception);
   if (mode >= PROBE_AUDIT && open_log()) {
     current_key = TlsAlloc();
     probe_start(open_log());

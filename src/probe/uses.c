@@ -1,33 +1,39 @@
 #include "probe/uses.h"
 
+#include "os/memory.h"
 #include "probe/platform.h"
 
-#include <stddef.h>
 #include <string.h>
 
 enum { INDEX_SIZE = 2 * PROBE_MAX_USES, SITE_FRAMES = 6, MOST_EXIT_STACKS = 20000 };
-enum { GRANULE_BITS = 6, FILTER_BITS = 1 << 20, LARGEST_FILTERED_BLOCK = 1 << 16 };
+enum { STACK_INDEX_SIZE = 2 * PROBE_MAX_STACKS, GRANULE_BITS = 8, GRANULE_INDEX_SIZE = 1 << 20 };
 
 probe_log *probe_shared;
 probe_process *probe_own;
 
-/* Positions in the log, plus one. Only its own thread adds a key, so a free place is all that two
- * threads can race for. */
-static _Atomic uint32_t index_of_uses[INDEX_SIZE];
-/* Which 64-byte granules may hold a lock, so that most frees cost a few bit tests. */
-static _Atomic uint32_t granules[FILTER_BITS / 32];
-static uint32_t first_own_use, exit_stacks;
+/* Each entry is a place in the log, plus one. */
+typedef struct log_indexes {
+  /* Only its own thread adds a key, so a free place is all that two threads can race for. */
+  _Atomic uint32_t uses[INDEX_SIZE];
+  _Atomic uint32_t stacks[STACK_INDEX_SIZE];
+  /* The latest use in each range of addresses, so that a free finds the locks that it covers. */
+  _Atomic uint32_t granules[GRANULE_INDEX_SIZE];
+} log_indexes;
+
+static log_indexes *indexes;
+static uint32_t exit_stacks;
 
 void probe_open_process(probe_log *log) {
   /* After a fork the index still names the parent's uses, but by threads that no longer match. */
   platform_set_current(NULL);
   probe_own = NULL;
+  if (!indexes && (indexes = quietus__map_memory(sizeof *indexes)) == NULL)
+    return;
   uint32_t place = atomic_fetch_add(&log->process_count, 1);
   if (place >= PROBE_MAX_PROCESSES)
     return;
   memset(&log->processes[place], 0, sizeof *log->processes);
   log->processes[place].id = platform_process_id();
-  first_own_use = atomic_load(&log->use_count);
   probe_shared = log;
   probe_own = &log->processes[place];
 }
@@ -56,7 +62,7 @@ static uint32_t number_of(const probe_thread *thread) {
   return (uint32_t)(thread - probe_shared->threads);
 }
 
-probe_phase probe_phase_of(const probe_thread *thread) {
+exit_phase probe_phase_of(const probe_thread *thread) {
   uint32_t exiting = atomic_load_explicit(&probe_own->exiting_thread, memory_order_relaxed);
   if (platform_is_detaching())
     return PHASE_DETACH;
@@ -65,17 +71,44 @@ probe_phase probe_phase_of(const probe_thread *thread) {
 
 static uint32_t mix(uint64_t value) { return (uint32_t)((value * 0x9e3779b97f4a7c15U) >> 32); }
 
+/* Two threads may each store the same new stack, which only wastes a place. */
+static uint32_t store_stack(const probe_stack *stack) {
+  size_t size = stack->frame_count * sizeof *stack->frames;
+  uint32_t place = 0, stored = 0;
+  for (uint32_t i = 0; i < stack->frame_count; i++)
+    place = mix(stack->frames[i] ^ (uint64_t)place << 24);
+  for (place %= STACK_INDEX_SIZE;; place = (place + 1) % STACK_INDEX_SIZE) {
+    uint32_t entry = atomic_load(&indexes->stacks[place]);
+    const probe_stack *known = entry ? &probe_shared->stacks[entry - 1] : NULL;
+    if (known && known->frame_count == stack->frame_count &&
+        memcmp(known->frames, stack->frames, size) == 0)
+      return entry;
+    if (known)
+      continue;
+    if (!stored) {
+      if (atomic_load(&probe_shared->stack_count) > PROBE_MAX_STACKS ||
+          (stored = atomic_fetch_add(&probe_shared->stack_count, 1) + 1) > PROBE_MAX_STACKS)
+        return 0;
+      probe_shared->stacks[stored - 1] = *stack;
+    }
+    if (atomic_compare_exchange_strong(&indexes->stacks[place], &entry, stored))
+      return stored;
+  }
+}
+
 static void take_stack(probe_thread *thread, probe_use *use) {
+  probe_stack stack;
   /* The unwinder takes locks of its own. */
   thread->depth++;
-  use->frame_count = platform_backtrace(use->frames);
+  stack.frame_count = platform_backtrace(stack.frames);
   thread->depth--;
-  uint32_t count = use->frame_count;
+  use->stack = store_stack(&stack);
+  uint32_t count = stack.frame_count;
   if (use->phase == PHASE_RUNNING && count > SITE_FRAMES)
     count = SITE_FRAMES;
   use->site = 0;
   for (uint32_t i = 0; i < count; i++)
-    use->site = mix((uint64_t)use->site << 12 | (use->frames[i] & 0xfff));
+    use->site = mix((uint64_t)use->site << 12 | (stack.frames[i] & 0xfff));
 }
 
 static probe_use *store(const probe_use *draft) {
@@ -90,7 +123,7 @@ static probe_use *store(const probe_use *draft) {
 
 static void begin_draft(probe_use *draft, const probe_thread *thread, probe_call call,
                         uint64_t object) {
-  memset(draft, 0, offsetof(probe_use, frames));
+  memset(draft, 0, sizeof *draft);
   draft->thread = number_of(thread);
   draft->call = (uint8_t)call;
   draft->phase = (uint8_t)probe_phase_of(thread);
@@ -106,26 +139,26 @@ probe_use *probe_append(probe_thread *thread, probe_call call, uint64_t object) 
   return store(&draft);
 }
 
-static _Atomic uint32_t *granule_word(uint64_t granule, uint32_t *bit) {
-  uint32_t place = mix(granule) % FILTER_BITS;
-  *bit = 1U << place % 32;
-  return &granules[place / 32];
+static _Atomic uint32_t *latest_use_in(uint64_t granule) {
+  return &indexes->granules[mix(granule) % GRANULE_INDEX_SIZE];
 }
 
 static probe_use *add(probe_thread *thread, probe_use *draft, uint32_t place) {
-  if (draft->phase == PHASE_RUNNING) {
+  if (draft->phase == PHASE_RUNNING)
     take_stack(thread, draft);
-    uint32_t bit;
-    _Atomic uint32_t *word = granule_word(draft->object >> GRANULE_BITS, &bit);
-    atomic_fetch_or(word, bit);
-  }
   draft->first = probe_tick();
   draft->flags = USE_ONLY_UNDER_LOADER_LOCK;
   probe_use *use = store(draft);
-  for (uint32_t vacant = 0; use; vacant = 0, place = (place + 1) % INDEX_SIZE)
-    if (atomic_compare_exchange_strong(&index_of_uses[place], &vacant,
-                                       (uint32_t)(use - probe_shared->uses) + 1))
-      break;
+  if (!use)
+    return NULL;
+  uint32_t entry = (uint32_t)(use - probe_shared->uses) + 1;
+  for (uint32_t vacant = 0; !atomic_compare_exchange_strong(&indexes->uses[place], &vacant, entry);
+       vacant = 0)
+    place = (place + 1) % INDEX_SIZE;
+  _Atomic uint32_t *latest = latest_use_in(use->object >> GRANULE_BITS);
+  while (probe_class_of(use->call) == PROBE_LOCK &&
+         !atomic_compare_exchange_strong(latest, &use->neighbour, entry))
+    continue;
   return use;
 }
 
@@ -138,10 +171,10 @@ probe_use *probe_record(probe_thread *thread, probe_call call, uint64_t object) 
   probe_use *use = NULL;
   uint32_t place = mix(object ^ (uint64_t)(draft.thread * CALL_COUNT + call) << 40 ^ draft.site);
   for (place %= INDEX_SIZE; !use; place = (place + 1) % INDEX_SIZE) {
-    uint32_t entry = atomic_load_explicit(&index_of_uses[place], memory_order_acquire);
+    uint32_t entry = atomic_load_explicit(&indexes->uses[place], memory_order_acquire);
     if (!entry) {
       /* Past the limit on stacks, each new object still gets one. */
-      if (by_site && !draft.frame_count) {
+      if (by_site && !draft.stack) {
         take_stack(thread, &draft);
         draft.site = 0;
       }
@@ -172,19 +205,15 @@ probe_use *probe_record(probe_thread *thread, probe_call call, uint64_t object) 
 }
 
 uint64_t probe_find_shared_object(const probe_thread *thread, uint64_t begin, uint64_t size) {
-  bool possible = size > LARGEST_FILTERED_BLOCK;
-  for (uint64_t granule = begin >> GRANULE_BITS;
-       !possible && granule <= (begin + size) >> GRANULE_BITS; granule++) {
-    uint32_t bit;
-    possible = (atomic_load(granule_word(granule, &bit)) & bit) != 0;
-  }
-  uint32_t count = possible ? atomic_load(&probe_shared->use_count) : 0;
-  for (uint32_t i = first_own_use; i < count && i < PROBE_MAX_USES; i++) {
-    const probe_use *use = &probe_shared->uses[i];
-    const probe_thread *user = &probe_shared->threads[use->thread % PROBE_MAX_THREADS];
-    if (use->object - begin < size && user != thread && user->process == thread->process &&
-        probe_class_of(use->call) == PROBE_LOCK && !user->ended)
-      return use->object;
-  }
+  for (uint64_t granule = begin >> GRANULE_BITS; granule <= (begin + size) >> GRANULE_BITS;
+       granule++)
+    for (uint32_t entry = atomic_load(latest_use_in(granule)); entry;
+         entry = probe_shared->uses[entry - 1].neighbour) {
+      const probe_use *use = &probe_shared->uses[entry - 1];
+      const probe_thread *user = &probe_shared->threads[use->thread % PROBE_MAX_THREADS];
+      if (use->object - begin < size && user != thread && user->process == thread->process &&
+          !user->ended)
+        return use->object;
+    }
   return 0;
 }

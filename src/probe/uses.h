@@ -11,7 +11,7 @@ extern probe_process *probe_own;
 void probe_open_process(probe_log *log);
 /* NULL while the probe is idle or the log is full. */
 probe_thread *probe_self(void);
-probe_phase probe_phase_of(const probe_thread *thread);
+exit_phase probe_phase_of(const probe_thread *thread);
 uint64_t probe_tick(void);
 
 /* The record of this call on this object, made with the caller's stack if it is the first. */
@@ -19,7 +19,7 @@ probe_use *probe_record(probe_thread *thread, probe_call call, uint64_t object);
 /* A record of its own, whatever came before. */
 probe_use *probe_append(probe_thread *thread, probe_call call, uint64_t object);
 
-/* The lowest lock or condition variable in the range that another thread has used, or 0. */
+/* A lock in the range that another live thread has used, or 0. */
 uint64_t probe_find_shared_object(const probe_thread *thread, uint64_t begin, uint64_t size);
 
 #endif

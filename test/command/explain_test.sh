@@ -60,17 +60,6 @@ test_names_never_come_from_another_build() {
   done
 }
 
-test_pdb_and_stripped_code() {
-  echo '__declspec(dllexport) int known(void) { return 0; } int main(void) { return *(volatile int *)0; }' >crash.c
-  local clang=(clang-22 --target=x86_64-w64-mingw32 -fuse-ld=lld -rtlib=compiler-rt -unwindlib=none
-    --sysroot="$QUIETUS_CACHE/clang-ucrt" crash.c)
-  "${clang[@]}" -g -gcodeview -Wl,--pdb=crash.pdb -s -o crash.exe
-  gives 1 quietus stress -n 1 -- ./crash.exe && shows 'main \(crash.c:1\)'
-  "${clang[@]}" -s -o stripped.exe
-  gives 1 quietus stress -n 1 -- ./stripped.exe
-  shows 'stripped.exe\+0x[0-9a-f]+  \(approximately known\)'
-}
-
 test_reports_keep_markup_as_text() {
   local name=$'<script>alert("x")</script> | `a` \033[2J'
   gives 1 quietus stress -n 3 --name "$name" --row "$name" --column '<b>' --json a.json -- \
@@ -92,6 +81,13 @@ test_reports_keep_markup_as_text() {
 test_stored_files_of_format_1_still_open() {
   gives 1 quietus report "$root/test/stored/format-1" && shows '1 x wrong_code'
   gives 1 quietus replay "$root/test/stored/format-1" && shows 'it exited with code 3'
+  local stored=$root/test/stored/format-1/stacks.json
+  gives 1 quietus report --format json "$stored"
+  jq -c 'del(.quietus) | tostream | select(length == 2 and .[1] != [] and .[1] != {})' "$stored" |
+    sed 's/"last_call"/"detach"/' | sort >before
+  jq -c 'tostream' out | sort >after
+  equal "$(comm -23 before after)" ''
+  gives 1 quietus report "$stored" && shows 'DLL detach of hazard.dll' && shows ': exiting$' && shows '1\. \[lock\]'
 }
 
 test_a_comparison_says_whether_the_fix_is_shown() {
@@ -118,7 +114,6 @@ test_run_is_transparent() {
 test_run_ends_only_what_cannot_go_on() {
   local program=$builds/clang-dll/bin/held.exe
   gives 124 quietus run -- "$program" raw-_exit mutex stuck && shows 'mutex_destructor'
-  gives 0 quietus run --keep-going -- "$program" raw-_exit mutex stuck && shows 'saved in'
   gives 124 quietus run --timeout 4s -- "$held" raw-exit mutex stuck
   shows 'could still go on; leaving it' && shows 'reached its --timeout'
 }

@@ -26,6 +26,15 @@ shows() { grep -qE -- "$1" "${2:-out}" || fail "${2:-the output} lacks: $1"; }
 hides() { ! grep -qE -- "$1" "${2:-out}" || fail "${2:-the output} has: $1"; }
 equal() { [[ $1 == "$2" ]] || fail "'$1' is not '$2'"; }
 
+# verdict VERDICT ARGUMENT...: every cycle ends so.
+verdict() {
+  local wanted=$1
+  shift
+  rm -f results.json
+  quietus stress -n 2 --json results.json "$@" >out 2>&1
+  equal "$(jq ".commands[0] | .verdicts.$wanted == .cycles and .cycles > 0" results.json)" true
+}
+
 # eventually COMMAND...: within 20 seconds.
 eventually() {
   for _ in {1..200}; do

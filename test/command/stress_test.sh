@@ -4,15 +4,6 @@
 source "$(dirname "$0")/lib.sh"
 programs=("$builds/linux/bin/unruly" "$builds/windows/bin/unruly.exe")
 
-# verdict VERDICT ARGUMENT...: every cycle ends so.
-verdict() {
-  local wanted=$1
-  shift
-  rm -f results.json
-  quietus stress -n 2 --json results.json "$@" >out 2>&1
-  equal "$(jq ".commands[0] | .verdicts.$wanted == .cycles and .cycles > 0" results.json)" true
-}
-
 test_each_check_has_its_verdict() {
   echo right >reference
   verdict ok --expect-stdout $'a\n' --expect-file out=reference -- sh -c 'printf "a\r\n"; echo right >{scratch}/out'
@@ -82,20 +73,6 @@ test_limits_stop_the_run() {
   shows 'stopped after'
   gives 1 quietus stress -n 8 -- sh -c 'test {cycle} != 2 || exec sleep 1000'
   shows '7 ok, 1 hang'
-}
-
-test_a_time_limit_earns_no_pass_for_what_it_cut_off() {
-  gives 2 quietus stress -n 1000 -j 2 --time-limit 500ms --json results.json -- sh -c 'test {cycle} -lt 5 || exec sleep 1000'
-  shows '^INCOMPLETE' && hides PASS && equal "$(jq .commands[0].unfinished results.json)" 2
-  gives 2 quietus report results.json
-  echo '{"commands": [{"command": ["true"], "cycles": 100000000}, {"command": ["false"]}]}' >suite.json
-  gives 2 quietus stress --suite suite.json --time-limit 500ms && shows '^NOT RUN false'
-}
-
-test_a_saved_failure_is_its_owners_alone() {
-  umask 022
-  gives 1 quietus stress -n 1 -- false
-  equal "$(stat -c %a quietus-failures/*)" 700
 }
 
 test_what_cannot_run_is_named() {

@@ -120,4 +120,15 @@ test_no_folders_or_files_depend_on_each_other() {
   done
 }
 
+test_the_harness_has_no_cycle_and_json_only_in_its_codecs() {
+  (cd "$root/src/harness" && grep -roE '#include "[^"]+"' --include='*.[ch]') | sed -E 's/:#include "/ /; s/"$//; s/\.[^ ]*//g' >files
+  sed -E 's|/[^ ]+||g' files | sort -u >folders
+  shows '^group judge$' folders && gives 0 tsort folders
+  hides '^judge (capture|codec|cycle|image|os|plan|platform|schedule|store|symbolise)$' folders
+  hides '^judge/.* support/(child|entry|environment|files|temporary)$' files
+  equal "$(grep -oE ' runtime/.*' files | sort -u)" ' runtime/layout'
+  equal "$(cd "$root/src/harness" && grep -rlE 'json_t|jansson\.h' --include='*.[ch]' . | cut -d/ -f2 | sort -u)" codec
+  echo 'judge group' >>folders && gives 1 tsort folders
+}
+
 run_tests

@@ -1,15 +1,14 @@
 #include "unit.h"
 
-#include "capture/phase.h"
-#include "cycle/output.h"
+#include "codec/message.h"
+#include "codec/stored.h"
+#include "codec/suite.h"
 #include "options/settings.h"
-#include "options/suite.h"
 #include "options/suppressions.h"
 #include "report/words.h"
 #include "support/quoting.h"
 #include "support/text.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static void assert_text(char *actual, const char *expected) {
@@ -50,51 +49,63 @@ TEST(control_characters_are_spelt_out) {
 }
 
 TEST(words_are_quoted) {
-  json_t *words = json_pack("[sssss]", "plain", "a b\\", "say \\\"it's\"", "", "*.o");
+  static const char *const given[] = {"plain", "a b\\", "say \\\"it's\"", "", "*.o"};
+  char **words = NULL;
+  for (size_t i = 0; i < COUNT_OF(given); i++)
+    append_text(&words, given[i]);
   assert_text(windows_command_line(words),
               "plain \"a b\\\\\" \"say \\\\\\\"it's\\\"\" \"\" \"*.o\"");
   assert_text(shell_command_line(words), "plain 'a b\\' 'say \\\"it'\\''s\"' '' '*.o'");
-  json_decref(words);
+  free_texts(words);
 }
 
-static int64_t hash_in_pieces(const char *text, uint64_t *dice, const json_t *sought,
-                              json_t *found) {
-  output *stream = open_output(1, sought, found);
+typedef struct reading {
+  uint64_t hash;
+  bool is_found;
+} reading;
+
+static reading read_in_pieces(const char *text, uint64_t *dice) {
+  char **sought = NULL;
+  append_text(&sought, "a\nb");
+  output *stream = open_output(sought);
   for (size_t left = strlen(text), size; left; text += size, left -= size)
     add_output(stream, text, size = dice ? 1 + roll(dice, (unsigned)left) : left);
-  json_t *summary = close_output(stream, NULL);
-  int64_t hash = number_field(summary, "hash");
-  json_decref(summary);
-  return hash;
+  output_summary summary = close_output(stream);
+  reading result = {summary.hash, summary.found[0]};
+  FREE(output_summary, &summary);
+  free_texts(sought);
+  return result;
 }
 
 TEST(output_is_judged_alike_however_it_arrives) {
   uint64_t dice = 2;
-  json_t *sought = json_pack("[{siss}]", "stream", 1, "text", "a\nb");
   for (int round = 0; round < 2000; round++) {
     char text[12] = {0};
     for (size_t i = roll(&dice, sizeof text); i-- > 0;)
       text[i] = "ab\r\n"[roll(&dice, 4)];
     char *plain = replace_all(text, "\r\n", "\n");
-    json_t *found = json_pack("[b]", false);
-    int64_t hash = hash_in_pieces(text, &dice, sought, found);
-    assert_true(hash == hash_in_pieces(text, NULL, NULL, NULL));
-    assert_true(strstr(plain, "\r\n") || hash == hash_in_pieces(plain, NULL, NULL, NULL));
-    assert_int_equal(json_is_true(json_array_get(found, 0)), strstr(plain, "a\nb") != NULL);
-    json_decref(found);
+    reading pieces = read_in_pieces(text, &dice);
+    assert_true(pieces.hash == read_in_pieces(text, NULL).hash);
+    assert_true(strstr(plain, "\r\n") || pieces.hash == read_in_pieces(plain, NULL).hash);
+    assert_int_equal(pieces.is_found, strstr(plain, "a\nb") != NULL);
     free(plain);
   }
-  assert_true(hash_in_pieces("a\rb", NULL, NULL, NULL) != hash_in_pieces("ab", NULL, NULL, NULL));
-  json_decref(sought);
+  assert_true(read_in_pieces("a\rb", NULL).hash != read_in_pieces("ab", NULL).hash);
+}
+
+static void assert_complaint(char *complaint, const char *expected) {
+  assert_non_null(complaint);
+  if (!strstr(complaint, expected))
+    fail_msg("'%s' lacks '%s'", complaint, expected);
+  free(complaint);
 }
 
 static void assert_suite_complaint(const char *text, const char *expected) {
-  json_t *commands = json_array();
-  char *complaint = parse_suite(text, "/base", NULL, commands);
-  assert_non_null(complaint);
-  assert_non_null(strstr(complaint, expected));
-  free(complaint);
-  json_decref(commands);
+  command_settings *commands = NULL;
+  assert_complaint(decode_suite(text, "/base", &commands), expected);
+  FOR_EACH (command_settings, settings, commands)
+    free_settings(settings);
+  arrfree(commands);
 }
 
 TEST(a_malformed_suite_says_where) {
@@ -110,36 +121,74 @@ TEST(a_malformed_suite_says_where) {
 }
 
 TEST(suppressions_survive_any_editor) {
-  json_t *rules = json_array();
-  assert_null(parse_suppressions("# reviewed\r\n\r\n LOCK : my_* \r\n*:a::b", rules));
-  assert_int_equal(json_array_size(rules), 2);
-  assert_true(field_is(json_array_get(rules, 0), "kind", "lock"));
-  assert_true(matches(text_field(json_array_get(rules, 0), "pattern"), "my_destructor"));
-  char *complaint = parse_suppressions("\nlokc:x", rules);
-  assert_non_null(strstr(complaint, "line 2"));
-  free(complaint);
-  json_decref(rules);
+  suppression *rules = NULL;
+  assert_null(parse_suppressions("# reviewed\r\n\r\n LOCK : my_* \r\n*:a::b", &rules));
+  assert_int_equal(length_of(rules), 2);
+  assert_true(rules[0].kind == FINDING_LOCK && !rules[0].is_for_any_kind &&
+              rules[1].is_for_any_kind);
+  assert_true(matches(rules[0].pattern, "my_destructor"));
+  assert_complaint(parse_suppressions("\nlokc:x", &rules), "line 2");
+  FREE_LIST(suppression, rules);
 }
 
-static progress after_samples(const char *wait, int samples, int states) {
-  json_t *history = json_object();
-  progress last = NOT_EXITING;
-  for (int i = 0; i < samples; i++) {
-    json_t *process = json_pack("{sis[{sssiss}]}", "pid", 1, "threads", "wait", wait, "state",
-                                i % states, "phase", "handlers");
-    last = judge_progress(history, process);
-    json_decref(process);
+TEST(a_damaged_result_says_where) {
+  static const char *const cases[][2] = {
+      {"{\"cycles\": \"3\"}", "commands[0].cycles needs to be a number"},
+      {"{\"groups\": [{}, {\"verdict\": \"odd\"}]}", "groups[1].verdict needs to be a word"},
+      {"{\"counts\": {\"a\": []}}", "counts.a needs to be a number"},
+      {"{\"cycles\": 2, \"verdicts\": {\"ok\": 1}}", "do not add up"}};
+  for (size_t i = 0; i < COUNT_OF(cases); i++) {
+    char *text = format_text("{\"format\": 1, \"commands\": [%s]}", cases[i][0]);
+    run_results results;
+    assert_complaint(decode_results(text, &results), cases[i][1]);
+    FREE(run_results, &results);
+    free(text);
   }
-  json_decref(history);
-  return last;
 }
 
-TEST(only_an_exit_that_gets_nowhere_is_stuck) {
-  assert_int_equal(after_samples("forever", 2, 1), BLOCKED_IN_EXIT);
-  assert_int_equal(after_samples("forever", 20, 20), EXITING);
-  assert_int_equal(after_samples("none", 16, 2), SPINNING_IN_EXIT);
-  assert_int_equal(after_samples("none", 20, 20), EXITING);
-  assert_int_equal(after_samples("other", 20, 1), EXITING);
+TEST(a_message_carries_any_bytes_however_it_arrives) {
+  cycle_record sent = {.ending = ENDING_STUCK, .code = UINT32_MAX}, received = {0};
+  sent.outputs[STREAM_OUT].hash = UINT64_MAX;
+  buffer_add(&sent.outputs[STREAM_ERROR].excerpt, "a\0\xff", 3);
+  append_text(&sent.leaked, "caf\xe9");
+  append_text(&sent.leaked, "");
+  buffer whole = {0}, so_far = {0};
+  encode_record(&sent, &whole);
+  for (size_t i = 0; i < whole.size; i++) {
+    buffer_add(&so_far, whole.bytes + i, 1);
+    assert_int_equal(decode_record(&so_far, &received), i + 1 == whole.size);
+  }
+  assert_true(received.ending == ENDING_STUCK && received.code == UINT32_MAX && !received.crash);
+  assert_true(received.outputs[STREAM_OUT].hash == UINT64_MAX);
+  assert_memory_equal(received.outputs[STREAM_ERROR].excerpt.bytes, "a\0\xff", 3);
+  assert_text(join_texts(received.leaked, "|"), "caf\xe9|");
+  FREE(cycle_record, &sent);
+  FREE(cycle_record, &received);
+  buffer_free(&whole);
+  buffer_free(&so_far);
+}
+
+TEST(saved_settings_come_back_the_same) {
+  static const char *const given[][2] = {{"timeout", "1.5s"},
+                                         {"seed", "0"},
+                                         {"expect-code", "-1"},
+                                         {"expect-verdict", "crash"},
+                                         {"expect-stdout", ""}};
+  command_settings saved = {0}, loaded = {0};
+  append_text(&saved.command, "tool");
+  for (size_t i = 0; i < COUNT_OF(given); i++)
+    assert_null(apply_setting(&saved, find_setting(given[i][0], IN_SUITE), given[i][1], NULL));
+  failure_manifest manifest = {0};
+  buffer text = {0};
+  encode_failure(&(failure_manifest){.format = STORED_FORMAT}, &saved, &text);
+  assert_null(decode_failure(text.bytes, "/base", &manifest, &loaded));
+  assert_true(loaded.given == saved.given && loaded.timeout_ms == 1500 && loaded.seed.is_set);
+  assert_true(*loaded.expect_codes == -1 && *loaded.expect_verdicts == VERDICT_CRASH);
+  assert_string_equal(loaded.expect_stdout, "");
+  FREE(failure_manifest, &manifest);
+  free_settings(&saved);
+  free_settings(&loaded);
+  buffer_free(&text);
 }
 
 int main(void) {
@@ -152,7 +201,9 @@ int main(void) {
       cmocka_unit_test(output_is_judged_alike_however_it_arrives),
       cmocka_unit_test(a_malformed_suite_says_where),
       cmocka_unit_test(suppressions_survive_any_editor),
-      cmocka_unit_test(only_an_exit_that_gets_nowhere_is_stuck),
+      cmocka_unit_test(a_damaged_result_says_where),
+      cmocka_unit_test(a_message_carries_any_bytes_however_it_arrives),
+      cmocka_unit_test(saved_settings_come_back_the_same),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

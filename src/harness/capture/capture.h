@@ -1,17 +1,8 @@
-/* Looking at a live process from outside. Frames are raw: names and lines are added later.
- *
- * process: {pid, name, threads: [thread], exit_code?}
- * thread:  {id, wait, frames: [frame], state?, phase?, crashed?, name?, task?}
- * frame:   {module, build_id, offset, export?, export_at?, exact?}, or {offset} outside any module
- *
- * `wait` is "forever" (only this process could end it), "asleep" (for an hour or until a signal),
- * "lock" (Windows: for a lock), "other", or "none" for a thread that runs.
- * `state` is a hash of its registers and stack. A frame's offset lies inside its call instruction.
- */
-#ifndef QUIETUS_HARNESS_CAPTURE_H
-#define QUIETUS_HARNESS_CAPTURE_H
+/* Looking at a live process from outside. Frames are raw: names and lines are added later. */
+#ifndef QUIETUS_HARNESS_CAPTURE_CAPTURE_H
+#define QUIETUS_HARNESS_CAPTURE_CAPTURE_H
 
-#include "support/json.h"
+#include "records/stacks.h"
 
 enum { MOST_FRAMES = 64 };
 
@@ -23,15 +14,16 @@ typedef struct capture_options {
   const void *crash_context; /* Windows: its CONTEXT at the fault */
   uint32_t asking_thread;    /* waiting for us in the probe, whose calls are left off its stack */
   const char *dump_path;
+  char **dump_problem; /* replaced if the dump fails */
   address_space **keep;
 } capture_options;
 
-/* NULL, with errno or the last error set, if the process is gone or closed to us. It runs on. */
-json_t *capture_process(uint32_t pid, const capture_options *options);
-/* NULL for a frame of the probe's own. */
-json_t *describe_address(address_space *space, uint64_t address);
-/* Their paths. The space may be NULL. */
-json_t *list_modules(address_space *space);
+/* False, with errno or the last error set, if the process is gone or closed to us. It runs on. */
+bool capture_process(uint32_t pid, const capture_options *options, process_state *process);
+/* False for a frame of the probe's own. */
+bool describe_address(address_space *space, uint64_t address, stack_frame *frame);
+/* Their paths. */
+char **list_modules(address_space *space);
 bool read_memory(const address_space *space, uint64_t address, void *bytes, size_t size);
 void free_address_space(address_space *space);
 
@@ -39,7 +31,7 @@ void free_address_space(address_space *space);
 bool may_be_stuck(uint32_t pid);
 char *process_name(uint32_t pid);
 
-/* Adds thread and task names from the Quietus state that this anchor points to. */
-void add_task_names(const address_space *space, uint64_t anchor, json_t *threads);
+/* Adds what the Quietus library at this anchor knows: names, and which thread is exiting. */
+void read_library_state(const address_space *space, uint64_t anchor, thread_state *threads);
 
 #endif

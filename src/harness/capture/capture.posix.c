@@ -1,17 +1,18 @@
 #include "capture/capture.h"
 
+#include "capture/core.posix.h"
 #include "capture/proc.posix.h"
+#include "capture/waits.posix.h"
 #include "image/elf.h"
 #include "os/clock.h"
+#include "runtime/layout.h"
 #include "support/text.h"
 
 #include <elf.h>
 #include <elfutils/libdwfl.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ptrace.h>
@@ -25,12 +26,14 @@ enum { STOP_PATIENCE_US = 2000000, HASHED_STACK = 512 };
 struct address_space {
   pid_t pid;
   Dwfl *modules;
-  json_t *build_ids;
+  char **code_files;       /* those that are mapped to be executed */
+  id_map *build_id_places; /* by module */
+  char **build_ids;
 };
 
 typedef struct held_thread {
   pid_t id;
-  const char *wait;
+  wait_kind wait;
   bool borrowed; /* attached for this capture alone */
   bool stopped;
 } held_thread;
@@ -39,6 +42,9 @@ typedef struct held_thread {
 static int find_image(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr base,
                       char **path, Elf **elf) {
   const address_space *space = *user;
+  /* A linker maps its inputs and its half-written output too, and libdwfl would load those. */
+  if (space && *name == '/' && !has_text(space->code_files, name))
+    return -1;
   char *own = format_text("/proc/%d/exe", space ? space->pid : 0), target[4096] = {0};
   bool replaced = strstr(name, " (deleted)") && readlink(own, target, sizeof target - 1) > 0 &&
                   strcmp(target, name) == 0;
@@ -56,6 +62,15 @@ static int find_no_debug_file(Dwfl_Module *module, void **user, const char *name
   return -1;
 }
 
+/* libdwfl calls this for an object file, whether or not it was given. */
+static int place_no_section(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr base,
+                            const char *section, GElf_Word index, const GElf_Shdr *header,
+                            Dwarf_Addr *address) {
+  (void)module, (void)user, (void)name, (void)base, (void)section, (void)index, (void)header;
+  *address = (Dwarf_Addr)-1;
+  return 0;
+}
+
 static int adopt_module(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr base,
                         void *space) {
   (void)module, (void)name, (void)base;
@@ -65,9 +80,15 @@ static int adopt_module(Dwfl_Module *module, void **user, const char *name, Dwar
 
 static address_space *open_address_space(pid_t pid, pid_t live_thread) {
   static const Dwfl_Callbacks callbacks = {.find_elf = find_image,
-                                           .find_debuginfo = find_no_debug_file};
+                                           .find_debuginfo = find_no_debug_file,
+                                           .section_address = place_no_section};
   address_space *space = allocate(sizeof *space);
-  *space = (address_space){live_thread, dwfl_begin(&callbacks), json_object()};
+  *space = (address_space){.pid = live_thread, .modules = dwfl_begin(&callbacks)};
+  memory_mapping *mappings = list_mappings((uint32_t)live_thread, false);
+  FOR_EACH (const memory_mapping, mapping, mappings)
+    if (mapping->is_executable && *mapping->path == '/')
+      append_text(&space->code_files, mapping->path);
+  free_mappings(mappings);
   dwfl_linux_proc_report(space->modules, live_thread);
   dwfl_report_end(space->modules, NULL, NULL);
   dwfl_getmodules(space->modules, adopt_module, space, 0);
@@ -79,7 +100,9 @@ void free_address_space(address_space *space) {
   if (!space)
     return;
   dwfl_end(space->modules);
-  json_decref(space->build_ids);
+  free_id_map(space->build_id_places);
+  free_texts(space->build_ids);
+  free_texts(space->code_files);
   free(space);
 }
 
@@ -88,24 +111,27 @@ bool read_memory(const address_space *space, uint64_t address, void *bytes, size
   return process_vm_readv(space->pid, &local, 1, &remote, 1, 0) == (ssize_t)size;
 }
 
-json_t *describe_address(address_space *space, uint64_t address) {
+static const char *build_id_of(address_space *space, Dwfl_Module *module, Elf *elf) {
+  if (look_up_id(space->build_id_places, (uintptr_t)module) == NOT_FOUND) {
+    map_id(&space->build_id_places, (uintptr_t)module, length_of(space->build_ids));
+    APPEND(space->build_ids, elf ? elf_build_id(elf) : copy_text(""));
+  }
+  return space->build_ids[look_up_id(space->build_id_places, (uintptr_t)module)];
+}
+
+bool describe_address(address_space *space, uint64_t address, stack_frame *frame) {
+  *frame = (stack_frame){.offset = address};
   Dwfl_Module *module = dwfl_addrmodule(space->modules, address);
   if (!module)
-    return json_pack("{sI}", "offset", (json_int_t)address);
+    return true;
   Dwarf_Addr bias = 0;
   const char *name = dwfl_module_info(module, NULL, &bias, NULL, NULL, NULL, NULL, NULL);
   if (starts_with(base_name(name), "quietus-probe."))
-    return NULL;
+    return false;
   Elf *elf = dwfl_module_getelf(module, &bias);
-  if (!field(space->build_ids, name)) {
-    char *id = elf ? elf_build_id(elf) : NULL;
-    json_object_set_new_nocheck(space->build_ids, name, json_string(id ? id : ""));
-    free(id);
-  }
-  char *path = replace_all(name, " (deleted)", "");
-  json_t *frame = json_pack("{sosOsI}", "module", text_value(path), "build_id",
-                            field(space->build_ids, name), "offset", (json_int_t)(address - bias));
-  free(path);
+  frame->module = replace_all(name, " (deleted)", "");
+  frame->build_id = copy_text(build_id_of(space, module, elf));
+  frame->offset = address - bias;
   GElf_Off inside;
   GElf_Sym symbol;
   const char *function = dwfl_module_addrinfo(module, address, &inside, &symbol, NULL, NULL, NULL);
@@ -121,30 +147,29 @@ json_t *describe_address(address_space *space, uint64_t address) {
     }
   }
   if (function) {
-    set_formatted(frame, "export", "%.*s", (int)strcspn(function, "@"), function);
-    set_number(frame, "export_at", (int64_t)(address - bias - inside));
-    set_flag(frame, "exact", exact);
+    frame->export_name = format_text("%.*s", (int)strcspn(function, "@"), function);
+    frame->export_at = frame->offset - inside;
+    frame->is_exact = exact;
   }
-  return frame;
+  return true;
 }
 
 static int add_path(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr base,
                     void *paths) {
   (void)module, (void)user, (void)base;
-  json_array_append_new(paths, text_value(name));
+  append_text(paths, name);
   return DWARF_CB_OK;
 }
 
-json_t *list_modules(address_space *space) {
-  json_t *paths = json_array();
-  if (space)
-    dwfl_getmodules(space->modules, add_path, paths, 0);
+char **list_modules(address_space *space) {
+  char **paths = NULL;
+  dwfl_getmodules(space->modules, add_path, (void *)&paths, 0);
   return paths;
 }
 
 typedef struct walk {
   address_space *space;
-  json_t *frames;
+  stack_frame *frames;
   size_t steps;
   bool is_asking;
 } walk;
@@ -155,12 +180,14 @@ static int add_frame(Dwfl_Frame *state, void *argument) {
   bool is_current;
   if (!dwfl_frame_pc(state, &address, &is_current))
     return DWARF_CB_ABORT;
-  json_t *frame = describe_address(stack->space, is_current ? address : address - 1);
-  if (frame)
-    json_array_append_new(stack->frames, frame);
-  else if (stack->is_asking)
-    json_array_clear(stack->frames);
-  stack->is_asking = stack->is_asking && frame;
+  stack_frame frame;
+  if (describe_address(stack->space, is_current ? address : address - 1, &frame)) {
+    APPEND(stack->frames, frame);
+  } else if (stack->is_asking) {
+    FREE_LIST(stack_frame, stack->frames);
+    stack->frames = NULL;
+    stack->is_asking = false;
+  }
   return ++stack->steps < MOST_FRAMES ? DWARF_CB_OK : DWARF_CB_ABORT;
 }
 
@@ -189,7 +216,7 @@ static int find_anchor(Dwfl_Module *module, void **user, const char *name, Dwarf
     GElf_Addr address;
     uintptr_t state = 0;
     const char *found = dwfl_module_getsym_info(module, i, &symbol, &address, NULL, NULL, NULL);
-    if (found && strcmp(found, "quietus__anchor") == 0 && symbol.st_shndx != SHN_UNDEF &&
+    if (found && strcmp(found, QUIETUS_LAYOUT_SYMBOL) == 0 && symbol.st_shndx != SHN_UNDEF &&
         read_memory(*user, address, &state, sizeof state) && state) {
       *(uint64_t *)anchor = address;
       return DWARF_CB_ABORT;
@@ -216,102 +243,93 @@ static bool await_stop(pid_t thread, uint64_t until_us) {
   }
 }
 
-static void let_go(const held_thread *thread, bool is_crashed) {
+static void let_go(const held_thread *thread) {
   int status = 0;
-  if (!is_crashed)
-    waitpid(thread->id, &status, __WALL | WNOHANG);
-  /* A signal that was on its way must still arrive. A fault simply happens again. */
+  waitpid(thread->id, &status, __WALL | WNOHANG);
+  /* A signal that was on its way must still arrive. */
   long pending = WIFSTOPPED(status) && status >> 16 == 0 ? WSTOPSIG(status) : 0;
   ptrace(PTRACE_DETACH, thread->id, 0, pending);
 }
 
-/* gcore needs the process to itself. */
-static void dump(pid_t pid, const char *path) {
-  char *number = format_text("%d", pid), *written = format_text("%s.%d", path, pid);
-  char program[] = "gcore", option[] = "-o", *prefix = copy_text(path);
-  posix_spawn_file_actions_t quiet;
-  posix_spawn_file_actions_init(&quiet);
-  for (int stream = 0; stream < 3; stream++)
-    posix_spawn_file_actions_addopen(&quiet, stream, "/dev/null", O_RDWR, 0);
-  pid_t helper;
-  if (posix_spawnp(&helper, program, &quiet, NULL,
-                   (char *[]){program, option, prefix, number, NULL}, environ) == 0)
-    waitpid(helper, NULL, 0);
-  if (rename(written, path) != 0)
-    note("no memory dump of process %d: it needs gcore, from gdb", pid);
-  posix_spawn_file_actions_destroy(&quiet);
-  kill(pid, SIGCONT);
-  free(prefix);
-  free(written);
-  free(number);
+static void dump(uint32_t pid, const held_thread *threads, const capture_options *options) {
+  uint32_t *stopped = NULL;
+  FOR_EACH (const held_thread, thread, threads)
+    if ((uint32_t)thread->id == options->crashed_thread)
+      APPEND(stopped, (uint32_t)thread->id);
+  FOR_EACH (const held_thread, thread, threads)
+    if (thread->stopped && (uint32_t)thread->id != options->crashed_thread)
+      APPEND(stopped, (uint32_t)thread->id);
+  int error = write_core(options->dump_path, pid, stopped);
+  if (error)
+    replace_text(options->dump_problem, copy_text(strerror(error)));
+  arrfree(stopped);
 }
 
-static json_t *describe_thread(address_space *space, const held_thread *thread, bool is_asking) {
-  walk stack = {space, json_array(), 0, is_asking};
+/* Nothing is loaded into a Linux program to say that it is exiting. But a return address inside
+ * `exit` itself, by that public symbol's own bounds, shows it. */
+static thread_state describe_thread(address_space *space, const held_thread *thread,
+                                    const capture_options *options) {
+  walk stack = {space, NULL, 0, (uint32_t)thread->id == options->asking_thread};
   if (thread->stopped)
     dwfl_getthread_frames(space->modules, thread->id, add_frame, &stack);
-  json_t *described =
-      json_pack("{sisssO}", "id", thread->id, "wait", thread->wait, "frames", stack.frames);
-  json_decref(stack.frames);
-  if (thread->stopped)
-    set_number(described, "state", (int64_t)hash_state(space, thread->id));
-  return described;
+  return (thread_state){.id = (uint32_t)thread->id,
+                        .wait = thread->wait,
+                        .phase = phase_on_stack(stack.frames),
+                        .state = thread->stopped ? hash_state(space, thread->id) : 0,
+                        .has_crashed = (uint32_t)thread->id == options->crashed_thread,
+                        .frames = stack.frames};
 }
 
-static json_t *describe_process(pid_t pid, const held_thread *threads, size_t count,
-                                const capture_options *options) {
-  address_space *space = open_address_space(pid, threads->id);
-  json_t *described = json_array();
-  for (size_t i = 0; i < count; i++) {
-    json_t *thread =
-        describe_thread(space, &threads[i], (uint32_t)threads[i].id == options->asking_thread);
-    if ((uint32_t)threads[i].id == options->crashed_thread)
-      set_flag(thread, "crashed", true);
-    json_array_append_new(described, thread);
-  }
+static void describe_threads(const held_thread *threads, const capture_options *options,
+                             process_state *process) {
+  address_space *space = open_address_space((pid_t)process->pid, threads->id);
+  FOR_EACH (const held_thread, thread, threads)
+    APPEND(process->threads, describe_thread(space, thread, options));
   uint64_t anchor = 0;
   dwfl_getmodules(space->modules, find_anchor, &anchor, 0);
-  add_task_names(space, anchor, described);
+  read_library_state(space, anchor, process->threads);
   if (options->keep)
     *options->keep = space;
   else
     free_address_space(space);
-  char *name = process_name((uint32_t)pid);
-  json_t *process =
-      json_pack("{sisoso}", "pid", pid, "name", text_value(name), "threads", described);
-  free(name);
-  return process;
 }
 
-json_t *capture_process(uint32_t pid, const capture_options *options) {
-  json_t *ids = list_threads(pid);
-  held_thread *threads = allocate(json_array_size(ids) * sizeof *threads);
-  size_t count = 0;
+/* NULL, with errno set, if none could be stopped. */
+static held_thread *hold_threads(uint32_t pid, uint32_t crashed_thread, bool has_handlers) {
+  uint32_t *ids = list_threads(pid);
+  held_thread *threads = NULL;
   int refusal = ESRCH;
-  FOR_EACH (id, ids) {
-    uint32_t number = (uint32_t)json_integer_value(id);
-    held_thread thread = {.id = (pid_t)number, .wait = wait_of(pid, number)};
-    thread.stopped = number == options->crashed_thread;
-    if (strcmp(thread.wait, "gone") != 0 && (thread.stopped || interrupt(&thread)))
-      threads[count++] = thread;
+  FOR_EACH (const uint32_t, id, ids) {
+    held_thread thread = {(pid_t)*id, wait_of(pid, *id, has_handlers), false,
+                          *id == crashed_thread};
+    if (thread.stopped || interrupt(&thread))
+      APPEND(threads, thread);
     else if (errno == EPERM)
       refusal = EPERM;
   }
-  json_decref(ids);
+  arrfree(ids);
   uint64_t until = quietus__now_us() + STOP_PATIENCE_US;
-  for (size_t i = 0; i < count; i++)
-    threads[i].stopped = threads[i].stopped || await_stop(threads[i].id, until);
-
-  json_t *process = count ? describe_process((pid_t)pid, threads, count, options) : NULL;
-  bool dumping = process && options->dump_path;
-  if (dumping)
-    kill((pid_t)pid, SIGSTOP);
-  for (size_t i = 0; i < count; i++)
-    if (threads[i].stopped && (threads[i].borrowed || dumping))
-      let_go(&threads[i], (uint32_t)threads[i].id == options->crashed_thread);
-  if (dumping)
-    dump((pid_t)pid, options->dump_path);
-  free(threads);
+  FOR_EACH (held_thread, thread, threads)
+    thread->stopped = thread->stopped || await_stop(thread->id, until);
   errno = refusal;
-  return process;
+  return threads;
+}
+
+bool capture_process(uint32_t pid, const capture_options *options, process_state *process) {
+  bool has_handlers = catches_signals(pid);
+  held_thread *threads = hold_threads(pid, options->crashed_thread, has_handlers);
+  if (!threads)
+    return false;
+  *process =
+      (process_state){.pid = pid,
+                      .name = process_name(pid),
+                      .hears_from_outside = has_handlers || shares_memory((uint32_t)threads->id)};
+  describe_threads(threads, options, process);
+  if (options->dump_path)
+    dump(pid, threads, options);
+  FOR_EACH (const held_thread, thread, threads)
+    if (thread->stopped && thread->borrowed)
+      let_go(thread);
+  arrfree(threads);
+  return true;
 }

@@ -1,8 +1,8 @@
 #include "capture/modules.windows.h"
 
+#include "capture/loader.windows.h"
+#include "capture/waits.windows.h"
 #include "os/image.windows.h"
-#include "probe/handles.windows.h"
-#include "probe/log.h"
 #include "support/text.h"
 
 #include <dbghelp.h>
@@ -23,8 +23,6 @@ enum { THREAD_ACCESS = THREAD_QUERY_INFORMATION | THREAD_GET_CONTEXT | THREAD_SU
 #define MACHINE IMAGE_FILE_MACHINE_ARM64
 #define REGISTERS(context) (context).Pc, (context).Fp, (context).Sp
 #endif
-
-typedef LONG(NTAPI *next_thread_call)(HANDLE, HANDLE, ACCESS_MASK, ULONG, ULONG, HANDLE *);
 
 /* StackWalk64 passes its callbacks no context. With these it loads no symbols, which is most of
  * DbgHelp's time. */
@@ -54,26 +52,27 @@ static HANDLE walker_for(HANDLE process) {
   return MACHINE == IMAGE_FILE_MACHINE_AMD64 ? GetCurrentProcess() : process;
 }
 
-static json_t *walk_stack(address_space *space, HANDLE process, HANDLE thread, CONTEXT context,
-                          bool is_asking) {
+static stack_frame *walk_stack(address_space *space, HANDLE process, HANDLE thread, CONTEXT context,
+                               bool is_asking) {
   const DWORD64 start[] = {REGISTERS(context)};
   STACKFRAME64 frame = {.AddrPC = {start[0], 0, AddrModeFlat},
                         .AddrFrame = {start[1], 0, AddrModeFlat},
                         .AddrStack = {start[2], 0, AddrModeFlat}};
-  json_t *frames = json_array();
+  stack_frame *frames = NULL;
   walking = space;
-  bool passed_probe = false;
   for (int depth = 0; depth < MOST_FRAMES; depth++) {
     if (!StackWalk64(MACHINE, walker_for(process), thread, &frame, &context, read_for_walk,
                      function_for_walk, base_for_walk, NULL) ||
         (depth && !frame.AddrPC.Offset))
       break;
-    json_t *described = describe_address(space, frame.AddrPC.Offset - (depth != 0));
-    if (described)
-      json_array_append_new(frames, described);
-    else if (is_asking && !passed_probe)
-      json_array_clear(frames);
-    passed_probe = passed_probe || !described;
+    stack_frame described;
+    if (describe_address(space, frame.AddrPC.Offset - (depth != 0), &described)) {
+      APPEND(frames, described);
+    } else if (is_asking) {
+      FREE_LIST(stack_frame, frames);
+      frames = NULL;
+      is_asking = false;
+    }
   }
   return frames;
 }
@@ -94,132 +93,112 @@ static uint64_t hash_state(const address_space *space, CONTEXT context) {
   return hash_bytes(stack, sizeof stack, hash);
 }
 
-static const char *exact_name(const json_t *frame) {
-  return flag_field(frame, "exact") ? text_field(frame, "export") : "";
+typedef struct capture {
+  HANDLE process;
+  address_space *space;
+  const capture_options *options;
+  bool has_probe, is_detaching;
+  probe_status status;
+} capture;
+
+/* Without a probe, a return address inside a public exit function, by its unwind entry, shows it.
+ */
+static exit_phase phase_of(const capture *from, const thread_state *thread) {
+  if (from->is_detaching)
+    return PHASE_DETACH;
+  if (!from->has_probe)
+    return phase_on_stack(thread->frames);
+  return thread->id == from->status.exiting_thread ? (exit_phase)(from->status.phase % PHASE_DETACH)
+                                                   : PHASE_RUNNING;
 }
 
-static bool is_own_business(HANDLE process, uint32_t handle) {
-  HANDLE copy;
-  if (!DuplicateHandle(process, (HANDLE)(uintptr_t)handle, GetCurrentProcess(), &copy, 0, FALSE,
-                       DUPLICATE_SAME_ACCESS))
-    return false;
-  bool own = probe_is_private_signal(copy) || GetProcessIdOfThread(copy) == GetProcessId(process);
-  CloseHandle(copy);
-  return own;
-}
-
-static const char *wait_of(HANDLE process, DWORD id, const json_t *frames,
-                           const probe_status *status) {
-  const char *call = exact_name(json_array_get(frames, 0));
-  /* A wait on an SRW lock never ends by itself, though Wine's on a critical section wakes to log.
-   */
-  bool in_lock = false, in_call = starts_with(call, "Nt") || starts_with(call, "Zw");
-  FOR_EACH (frame, frames)
-    in_lock = in_lock || is_listed(exact_name(frame), "RtlAcquireSRWLockExclusive "
-                                                      "RtlAcquireSRWLockShared "
-                                                      "RtlEnterCriticalSection "
-                                                      "RtlpWaitForCriticalSection");
-  if (!in_call || strcmp(call + 2, "YieldExecution") == 0 ||
-      (strcmp(call + 2, "DelayExecution") == 0 && status->yielding_thread == id))
-    return "none";
-  bool waiting = starts_with(call + 2, "Wait") || starts_with(call + 2, "Delay"), untimed = false;
-  if (waiting && in_lock)
-    return "lock";
-  for (const probe_waiter *waiter = status->waiters; waiter < status->waiters + PROBE_MAX_WAITERS;
-       waiter++)
-    if (atomic_load(&waiter->thread) == id && !untimed)
-      untimed = !waiter->unexamined_handle || is_own_business(process, waiter->unexamined_handle);
-  /* The loader's pool threads wait here for work that only this process gives them. */
-  return waiting && (untimed || strcmp(call + 2, "WaitForWorkViaWorkerFactory") == 0) ? "forever"
-                                                                                      : "other";
-}
-
-static json_t *describe_thread(address_space *space, HANDLE process, HANDLE thread,
-                               const probe_status *status, const capture_options *options) {
-  DWORD id = GetThreadId(thread);
+static bool describe_thread(const capture *from, HANDLE handle, thread_state *thread) {
+  const capture_options *options = from->options;
+  *thread = (thread_state){.id = GetThreadId(handle)};
+  thread->has_crashed = thread->id == options->crashed_thread;
   CONTEXT context = {.ContextFlags = CONTEXT_FULL};
-  if (id == options->crashed_thread)
+  if (thread->has_crashed)
     memcpy(&context, options->crash_context, sizeof context);
-  else if (!GetThreadContext(thread, &context))
-    return NULL;
-  json_t *frames = walk_stack(space, process, thread, context, id == options->asking_thread);
-  json_t *described =
-      json_pack("{sIsssIso}", "id", (json_int_t)id, "wait", wait_of(process, id, frames, status),
-                "state", (json_int_t)hash_state(space, context), "frames", frames);
-  if (id == options->crashed_thread)
-    set_flag(described, "crashed", true);
-  /* UCRT's exit leaves no frame that has a name. */
-  if (id == status->exiting_thread)
-    set_text(described, "phase", status->phase == PHASE_HANDLERS ? "handlers" : "last_call");
-  return described;
+  else if (!GetThreadContext(handle, &context))
+    return false;
+  thread->frames =
+      walk_stack(from->space, from->process, handle, context, thread->id == options->asking_thread);
+  thread->state = hash_state(from->space, context);
+  thread->phase = phase_of(from, thread);
+  thread->wait = wait_of(from->process, handle, thread, &from->status);
+  return true;
 }
 
 /* One thread is held at a time. Under Wine a thread has no context to give until its creator has
  * finished making it, so holding them all could wait for ever. */
-static json_t *describe_threads(address_space *space, HANDLE process, const probe_status *status,
-                                const capture_options *options) {
-  next_thread_call next_thread =
-      (next_thread_call)quietus__find_export(GetModuleHandleW(L"ntdll.dll"), "NtGetNextThread");
-  json_t *threads = json_array();
-  HANDLE previous = NULL, thread;
-  for (; next_thread && next_thread(process, previous, THREAD_ACCESS, 0, 0, &thread) == 0;
-       previous = thread) {
-    if (previous)
-      CloseHandle(previous);
-    SuspendThread(thread);
-    json_t *described = describe_thread(space, process, thread, status, options);
-    ResumeThread(thread);
-    if (described)
-      json_array_append_new(threads, described);
+static thread_state *describe_threads(const capture *from) {
+  thread_state *threads = NULL, thread;
+  HANDLE handle = NULL;
+  while ((handle = quietus__next_thread(from->process, handle, THREAD_ACCESS)) != NULL &&
+         handle != INVALID_HANDLE_VALUE) {
+    SuspendThread(handle);
+    if (describe_thread(from, handle, &thread))
+      APPEND(threads, thread);
+    ResumeThread(handle);
   }
-  if (previous)
-    CloseHandle(previous);
   return threads;
 }
 
-static void dump(HANDLE process, uint32_t pid, const char *path) {
-  wchar_t *wide_path = widen(path);
-  HANDLE file = CreateFileW(wide_path, GENERIC_WRITE, 0, NULL, CREATE_ALWAYS, 0, NULL);
-  if (file == INVALID_HANDLE_VALUE ||
-      !MiniDumpWriteDump(process, pid, file, MiniDumpWithFullMemory, NULL, NULL, NULL))
-    note("no memory dump of process %u: error %lu", pid, GetLastError());
+static void dump(HANDLE process, uint32_t pid, const capture_options *options) {
+  wchar_t *path = widen(options->dump_path);
+  HANDLE file = CreateFileW(path, GENERIC_WRITE, 0, NULL, CREATE_ALWAYS, 0, NULL);
+  bool written = file != INVALID_HANDLE_VALUE &&
+                 MiniDumpWriteDump(process, pid, file, MiniDumpWithFullMemory, NULL, NULL, NULL);
+  if (!written)
+    replace_text(options->dump_problem, format_text("error %lu", GetLastError()));
   CloseHandle(file);
-  free(wide_path);
+  if (!written)
+    DeleteFileW(path);
+  free(path);
 }
 
-json_t *capture_process(uint32_t pid, const capture_options *options) {
-  HANDLE process = OpenProcess(PROCESS_ACCESS, FALSE, pid);
-  if (!process)
-    return NULL;
-  address_space *space = open_address_space(process);
-  SymSetOptions(SYMOPT_DEFERRED_LOADS | SYMOPT_FAIL_CRITICAL_ERRORS | SYMOPT_NO_PROMPTS);
-  HANDLE walked = walker_for(process);
-  SymInitialize(walked, "", walked == process);
-  probe_status status = {0};
-  uint64_t status_address = find_probe_status(space);
-  if (status_address)
-    read_memory(space, status_address, &status, sizeof status);
-  json_t *threads = describe_threads(space, process, &status, options);
-  add_all_task_names(space, threads);
-  if (walked == process)
-    SymCleanup(process);
-  if (options->dump_path)
-    dump(process, pid, options->dump_path);
-  if (options->keep)
-    *options->keep = space;
-  else
-    free_address_space(space);
+static bool has_written_all(const capture *from) {
+  const probe_status *status = &from->status;
+  bool is_all = status->lists_all_output;
+  for (uint32_t i = 0; is_all && i < status->stream_count && i < PROBE_MAX_STREAMS; i++) {
+    uintptr_t next;
+    is_all = read_memory(from->space, status->streams[i].file, &next, sizeof next) &&
+             (!next || next == status->streams[i].buffer);
+  }
+  return is_all;
+}
 
-  char *name = process_name(pid);
-  json_t *described =
-      json_pack("{sIssso}", "pid", (json_int_t)pid, "name", name, "threads", threads);
-  free(name);
-  if (status.phase != PHASE_RUNNING)
-    set_number(described, "exit_code", status.exit_code);
-  if (json_array_size(threads))
-    return described;
-  json_decref(described);
-  return NULL;
+bool capture_process(uint32_t pid, const capture_options *options, process_state *process) {
+  capture from = {.process = OpenProcess(PROCESS_ACCESS, FALSE, pid), .options = options};
+  if (!from.process)
+    return false;
+  from.space = open_address_space(from.process);
+  SymSetOptions(SYMOPT_DEFERRED_LOADS | SYMOPT_FAIL_CRITICAL_ERRORS | SYMOPT_NO_PROMPTS);
+  HANDLE walked = walker_for(from.process);
+  SymInitialize(walked, "", walked == from.process);
+  uint64_t status = find_probe_status(from.space);
+  from.has_probe = status && read_memory(from.space, status, &from.status, sizeof from.status);
+  from.is_detaching = is_detaching(from.space);
+  *process =
+      (process_state){.pid = pid,
+                      .name = process_name(pid),
+                      .threads = describe_threads(&from),
+                      .exit_code = {from.status.phase != PHASE_RUNNING, from.status.exit_code},
+                      .loader_lock_owner = find_loader_lock_owner(from.space),
+                      .hears_from_outside = from.status.handles_interrupts && !from.is_detaching,
+                      .has_written_all = has_written_all(&from)};
+  read_all_library_states(from.space, process->threads);
+  if (walked == from.process)
+    SymCleanup(from.process);
+  if (options->dump_path)
+    dump(from.process, pid, options);
+  if (options->keep && process->threads)
+    *options->keep = from.space;
+  else
+    free_address_space(from.space);
+  if (!process->threads)
+    FREE(process_state, process);
+  return process->threads != NULL;
 }
 
 bool may_be_stuck(uint32_t pid) {
@@ -231,8 +210,9 @@ bool may_be_stuck(uint32_t pid) {
   uint64_t status = find_probe_status(space);
   if (status)
     read_memory(space, status + offsetof(probe_status, phase), &phase, sizeof phase);
+  bool is_exiting = phase != PHASE_RUNNING || is_detaching(space);
   free_address_space(space);
-  return phase != PHASE_RUNNING;
+  return is_exiting;
 }
 
 char *process_name(uint32_t pid) {

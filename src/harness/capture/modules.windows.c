@@ -1,7 +1,7 @@
 #include "capture/modules.windows.h"
 
 #include "image/pe.h"
-#include "probe/log.h"
+#include "runtime/layout.h"
 #include "support/text.h"
 
 #include <stdlib.h>
@@ -9,6 +9,7 @@
 #include <winternl.h>
 
 enum { MOST_MODULES = 1024, PAGE = 4096, CACHED_PAGES = 64, LONGEST_LEAF = 32 };
+enum { UNWIND_IS_CHAINED = 4 << 3, UNWIND_IS_INDIRECT = 1, LONGEST_CHAIN = 32 };
 
 typedef struct function_entry {
   uint32_t begin, end, unwind;
@@ -20,7 +21,6 @@ typedef struct known_image {
   char *path, *build_id;
   uint32_t size, anchor;
   pe_export *exports;
-  size_t export_count;
   function_entry *functions;
   size_t function_count;
 } known_image;
@@ -40,6 +40,7 @@ struct address_space {
   HANDLE process;
   DWORD pid;
   FILETIME created;
+  uint64_t process_block;
   page_cache *cache;
   size_t module_count;
   loaded_module modules[MOST_MODULES];
@@ -104,8 +105,8 @@ static const known_image *learn_image(const address_space *space,
                          .path = path,
                          .build_id = build_id,
                          .size = image.image_size,
-                         .anchor = pe_find_section(&image, ".quietus")};
-  known->exports = pe_exports(&image, &known->export_count);
+                         .anchor = pe_find_section(&image, QUIETUS_LAYOUT_SECTION)};
+  known->exports = pe_exports(&image);
   uint32_t address, size = 0;
   if (image.machine == PE_MACHINE_X64)
     known->functions = pe_read_directory(&image, PE_FUNCTIONS, &address, &size);
@@ -113,15 +114,12 @@ static const known_image *learn_image(const address_space *space,
   return known_images = known;
 }
 
-/* The address of the head of the loader's list, or 0. */
-static uint64_t find_module_list(const address_space *space) {
-  PROCESS_BASIC_INFORMATION basics;
+uint64_t process_block_of(const address_space *space) { return space->process_block; }
+
+uint64_t loader_data_of(const address_space *space) {
   uintptr_t loader = 0;
-  if (NtQueryInformationProcess(space->process, ProcessBasicInformation, &basics, sizeof basics,
-                                NULL) >= 0)
-    read_memory(space, (uintptr_t)basics.PebBaseAddress + offsetof(PEB, Ldr), &loader,
-                sizeof loader);
-  return loader ? loader + offsetof(PEB_LDR_DATA, InMemoryOrderModuleList) : 0;
+  read_memory(space, space->process_block + offsetof(PEB, Ldr), &loader, sizeof loader);
+  return loader;
 }
 
 static bool is_same_process(const address_space *left, const address_space *right) {
@@ -138,7 +136,11 @@ address_space *open_address_space(HANDLE process) {
   FILETIME unused;
   GetProcessTimes(process, &space->created, &unused, &unused, &unused);
   space->cache = allocate(sizeof *space->cache);
-  uint64_t head = find_module_list(space);
+  PROCESS_BASIC_INFORMATION basics;
+  if (NtQueryInformationProcess(process, ProcessBasicInformation, &basics, sizeof basics, NULL) >=
+      0)
+    space->process_block = (uintptr_t)basics.PebBaseAddress;
+  uint64_t head = loader_data_of(space) + offsetof(PEB_LDR_DATA, InMemoryOrderModuleList);
   uintptr_t link = 0;
   read_memory(space, head, &link, sizeof link);
   LDR_DATA_TABLE_ENTRY entry;
@@ -196,50 +198,82 @@ static bool is_probe(const known_image *image) {
   return same_letters(base_name(image->path), "quietus-probe.dll");
 }
 
-json_t *describe_address(address_space *space, uint64_t address) {
-  const loaded_module *module = module_at(space, address);
-  if (!module)
-    return json_pack("{sI}", "offset", (json_int_t)address);
-  const known_image *image = module->image;
-  if (is_probe(image))
-    return NULL;
-  uint32_t offset = (uint32_t)(address - module->base);
-  json_t *frame = json_pack("{sssssI}", "module", image->path, "build_id", image->build_id,
-                            "offset", (json_int_t)offset);
-  const pe_export *nearest = NULL;
-  for (size_t i = 0; i < image->export_count && image->exports[i].address <= offset; i++)
-    if (!nearest || image->exports[i].address != nearest->address)
-      nearest = &image->exports[i];
-  if (nearest) {
-    const function_entry *function = function_entry_at(space, address);
-    set_text(frame, "export", nearest->name);
-    set_number(frame, "export_at", nearest->address);
-    set_flag(frame, "exact",
-             function ? function->begin <= nearest->address
-                      : offset - nearest->address < LONGEST_LEAF);
+/* Microsoft's compiler splits a function into parts, whose entries lead back to the first. */
+static uint32_t start_of_function(const address_space *space, uint64_t base, function_entry part) {
+  for (int links = 0; links < LONGEST_CHAIN; links++) {
+    unsigned char header[4] = {0};
+    uint64_t next = base + part.unwind - UNWIND_IS_INDIRECT;
+    if (!(part.unwind & UNWIND_IS_INDIRECT)) {
+      read_memory(space, base + part.unwind, header, sizeof header);
+      /* The entry follows the two-byte codes, of which there is room for an even number. */
+      next = header[0] & UNWIND_IS_CHAINED
+                 ? base + part.unwind + sizeof header + (uint64_t)2 * ((header[2] + 1U) & ~1U)
+                 : 0;
+    }
+    if (!next || !read_memory(space, next, &part, sizeof part))
+      break;
   }
-  return frame;
+  return part.begin;
 }
 
-json_t *list_modules(address_space *space) {
-  json_t *paths = json_array();
-  for (size_t i = 0; space && i < space->module_count; i++)
-    json_array_append_new(paths, json_string(space->modules[i].image->path));
+/* Of several names for one address, the first. */
+static const pe_export *export_below(const known_image *image, uint32_t offset) {
+  size_t low = 0, high = length_of(image->exports);
+  while (low < high) {
+    size_t middle = (low + high) / 2;
+    if (image->exports[middle].address <= offset)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  while (low > 1 && image->exports[low - 2].address == image->exports[low - 1].address)
+    low--;
+  return low ? &image->exports[low - 1] : NULL;
+}
+
+bool describe_address(address_space *space, uint64_t address, stack_frame *frame) {
+  *frame = (stack_frame){.offset = address};
+  const loaded_module *module = module_at(space, address);
+  if (!module)
+    return true;
+  const known_image *image = module->image;
+  if (is_probe(image))
+    return false;
+  const function_entry *part = function_entry_at(space, address);
+  uint32_t offset = (uint32_t)(address - module->base);
+  uint32_t start = part ? start_of_function(space, module->base, *part) : 0;
+  *frame = (stack_frame){.module = copy_text(image->path),
+                         .build_id = copy_text(image->build_id),
+                         .offset = offset,
+                         .function_at = start};
+  const pe_export *nearest = export_below(image, part && start != part->begin ? start : offset);
+  if (nearest) {
+    frame->export_name = copy_text(nearest->name);
+    frame->export_at = nearest->address;
+    frame->is_exact = part ? start <= nearest->address : offset - nearest->address < LONGEST_LEAF;
+  }
+  return true;
+}
+
+char **list_modules(address_space *space) {
+  char **paths = NULL;
+  for (size_t i = 0; i < space->module_count; i++)
+    append_text(&paths, space->modules[i].image->path);
   return paths;
 }
 
 uint64_t find_probe_status(const address_space *space) {
   for (size_t i = 0; i < space->module_count; i++) {
     const known_image *image = space->modules[i].image;
-    for (size_t j = 0; is_probe(image) && j < image->export_count; j++)
+    for (size_t j = 0; is_probe(image) && j < length_of(image->exports); j++)
       if (strcmp(image->exports[j].name, PROBE_STATUS_EXPORT) == 0)
         return space->modules[i].base + image->exports[j].address;
   }
   return 0;
 }
 
-void add_all_task_names(const address_space *space, json_t *threads) {
+void read_all_library_states(const address_space *space, thread_state *threads) {
   for (size_t i = 0; i < space->module_count; i++)
     if (space->modules[i].image->anchor)
-      add_task_names(space, space->modules[i].base + space->modules[i].image->anchor, threads);
+      read_library_state(space, space->modules[i].base + space->modules[i].image->anchor, threads);
 }

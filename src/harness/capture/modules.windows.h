@@ -1,6 +1,6 @@
 /* Another process's modules, read from its memory: the files may have been rebuilt since. */
-#ifndef QUIETUS_HARNESS_MODULES_WINDOWS_H
-#define QUIETUS_HARNESS_MODULES_WINDOWS_H
+#ifndef QUIETUS_HARNESS_CAPTURE_MODULES_WINDOWS_H
+#define QUIETUS_HARNESS_CAPTURE_MODULES_WINDOWS_H
 
 #include "capture/capture.h"
 
@@ -13,6 +13,9 @@ uint64_t module_base_at(const address_space *space, uint64_t address);
 void *function_entry_at(const address_space *space, uint64_t address);
 /* Where the probe's status is, or 0. */
 uint64_t find_probe_status(const address_space *space);
-void add_all_task_names(const address_space *space, json_t *threads);
+/* The addresses of its PEB and of its PEB_LDR_DATA, or 0. */
+uint64_t process_block_of(const address_space *space);
+uint64_t loader_data_of(const address_space *space);
+void read_all_library_states(const address_space *space, thread_state *threads);
 
 #endif

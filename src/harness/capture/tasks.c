@@ -1,35 +1,33 @@
 #include "capture/capture.h"
 
-#include "os/module.h"
-#include "runtime/threads/registry.h"
+#include "runtime/layout.h"
 
-static void add_name(json_t *thread, const char *key, quietus__name name) {
-  char text[QUIETUS_NAME_SIZE] = {0};
-  for (size_t i = 0; i < sizeof text - 1; i++)
-    text[i] = atomic_load(&name[i]);
-  if (*text)
-    set_text(thread, key, text);
+static void take_name(char **to, const char name[QUIETUS_LAYOUT_NAME_SIZE]) {
+  if (*name)
+    replace_text(to, format_text("%.*s", QUIETUS_LAYOUT_NAME_SIZE - 1, name));
 }
 
-void add_task_names(const address_space *space, uint64_t anchor, json_t *threads) {
-  quietus__module_anchor found;
-  quietus__registry registry;
-  /* A state with another mark is from another release. */
+void read_library_state(const address_space *space, uint64_t anchor, thread_state *threads) {
+  quietus_layout_anchor found;
+  quietus_layout_state state;
   if (!anchor || !read_memory(space, anchor, &found, sizeof found) ||
-      found.mark != QUIETUS__STATE_MARK ||
-      !read_memory(space, (uintptr_t)found.state, &registry, sizeof registry))
+      found.mark != QUIETUS_LAYOUT_MARK ||
+      !read_memory(space, (uintptr_t)found.state, &state, sizeof state))
     return;
-  for (size_t i = 0; i < atomic_load(&registry.slot_count) && i < QUIETUS_MAX_THREADS; i++) {
-    quietus__thread slot;
-    if (!read_memory(space, (uintptr_t)atomic_load(&registry.slots) + i * sizeof slot, &slot,
-                     sizeof slot))
+  FOR_EACH (thread_state, thread, threads)
+    if (thread->id == state.exiting_thread && thread->phase == PHASE_RUNNING)
+      thread->phase = PHASE_HANDLERS;
+  for (size_t i = 0; i < state.thread_count && i < QUIETUS_LAYOUT_MOST_THREADS; i++) {
+    quietus_layout_thread known;
+    if (!read_memory(space, (uintptr_t)state.threads + i * QUIETUS_LAYOUT_THREAD_SIZE, &known,
+                     sizeof known))
       return;
-    FOR_EACH (thread, threads)
-      if (number_field(thread, "id") == (int64_t)atomic_load(&slot.id)) {
-        add_name(thread, "name", slot.name);
-        if (atomic_load(&slot.regions))
-          add_name(thread, "task", slot.region);
-        add_name(thread, "task", slot.task);
+    FOR_EACH (thread_state, thread, threads)
+      if (thread->id == known.id) {
+        take_name(&thread->name, known.name);
+        if (known.regions)
+          take_name(&thread->task, known.region);
+        take_name(&thread->task, known.task);
       }
   }
 }

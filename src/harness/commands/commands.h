@@ -1,20 +1,20 @@
 /* The subcommands. Each takes its parsed options, and returns the exit status. */
-#ifndef QUIETUS_HARNESS_COMMANDS_H
-#define QUIETUS_HARNESS_COMMANDS_H
+#ifndef QUIETUS_HARNESS_COMMANDS_COMMANDS_H
+#define QUIETUS_HARNESS_COMMANDS_COMMANDS_H
 
-#include "support/json.h"
+#include "records/settings.h"
 
-int stress_command(json_t *options);
-int audit_command(json_t *options);
-int replay_command(json_t *options);
-int run_command(json_t *options);
-int stacks_command(json_t *options);
-int report_command(json_t *options);
+int stress_command(command_settings *options);
+int audit_command(command_settings *options);
+int replay_command(command_settings *options);
+int run_command(command_settings *options);
+int stacks_command(command_settings *options);
+int report_command(command_settings *options);
 
 typedef struct subcommand {
   const char *name;
   unsigned place;
-  int (*run)(json_t *options);
+  int (*run)(command_settings *options);
   const char *usage, *purpose, *description;
   const char *examples[4];
 } subcommand;

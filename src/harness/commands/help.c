@@ -9,8 +9,8 @@
 
 #define TAGLINE "find and explain programs that hang or lose output at exit"
 #define STATUSES                                                                                   \
-  "Exit status: 0 if nothing was found, 1 for findings, 2 if it could not run. `run` passes on\n"  \
-  "its command's."
+  "Exit status: 0 if nothing was found, 1 for findings, 2 if it could not run or is incomplete.\n" \
+  "`run` passes on its command's."
 
 const subcommand subcommands[6] = {
     {"stress",
@@ -74,16 +74,17 @@ const subcommand subcommands[6] = {
 static char *spelling_of(const setting *option) {
   return format_text("%c%c%c --%s%s%s", option->letter ? '-' : ' ',
                      option->letter ? option->letter : ' ', option->letter ? ',' : ' ',
-                     option->name, option->placeholder ? " " : "",
-                     option->kind == CHOICE ? "WORD"
-                     : option->placeholder  ? option->placeholder
-                                            : "");
+                     option->member.key, option->placeholder ? " " : "",
+                     or_empty(option->placeholder));
 }
 
 static char *meaning_of(const setting *option, const char *line_break) {
-  return format_text("%s%s%s%s%s", option->help, option->repeats ? "; may be repeated" : "",
-                     option->kind == CHOICE ? ":" : "", option->kind == CHOICE ? line_break : "",
-                     option->kind == CHOICE ? option->placeholder : "");
+  char *choices = option->kind == CHOICE ? list_choices(option) : NULL;
+  char *meaning =
+      format_text("%s%s%s%s%s", option->help, may_repeat(option) ? "; may be repeated" : "",
+                  choices ? ":" : "", choices ? line_break : "", or_empty(choices));
+  free(choices);
+  return meaning;
 }
 
 static void write_overview(buffer *out) {

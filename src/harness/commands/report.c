@@ -1,51 +1,58 @@
 #include "commands/commands.h"
 
-#include "group/diagnose.h"
+#include "codec/stored.h"
+#include "group/group.h"
+#include "judge/diagnose.h"
 #include "report/render.h"
-#include "report/results.h"
 #include "report/words.h"
+#include "store/results.h"
 #include "support/files.h"
 #include "symbolise/symbolise.h"
 
-#include <stdlib.h>
-
 static void render_json(buffer *out, const report *content) {
-  char *json = json_dumps(content->results, JSON_INDENT(1));
-  buffer_format(out, "%s\n", json);
-  free(json);
+  encode_results(content->results, out);
 }
 
-int report_command(json_t *options) {
-  if (!field(options, "command"))
-    fatal("report needs one or more results files; see quietus report --help");
-  FOR_EACH (directory, field(options, "symbols"))
-    if (!is_directory(as_text(directory)))
-      fatal("--symbols: there is no directory %s", as_text(directory));
-  json_t *results = load_results(field(options, "command"));
-  json_t *before = load_results(field(options, "before"));
-  json_t *comparisons = compare_results(before, results);
-  if (field(options, "before") && !json_array_size(comparisons))
-    fatal("no command in the --before results has the same name and platform as one after");
-  symbolise(results, field(options, "symbols"));
-  FOR_EACH (result, field(results, "commands"))
-    FOR_EACH (group, field(result, "groups"))
-      diagnose(group);
+/* A diagnosis that has nothing new to go on stays as it was stored. */
+static void name_stacks(run_results *results, char *const *directories) {
+  if (!symbolise(&run_results_schema, results, directories))
+    return;
+  FOR_EACH (command_result, result, results->commands)
+    FOR_EACH (failure_group, group, result->groups) {
+      FREE(diagnosis, &group->diagnosis);
+      group->diagnosis = diagnose(group->verdict, group->cause, group->processes);
+    }
+}
 
-  report content = {results, comparisons, true, !field(options, "output") && wants_colour(1)};
+int report_command(command_settings *options) {
+  static void (*const renderers[])(buffer *, const report *) = {[FORMAT_TEXT] = render_text,
+                                                                [FORMAT_JUNIT] = render_junit,
+                                                                [FORMAT_MARKDOWN] = render_markdown,
+                                                                [FORMAT_HTML] = render_html,
+                                                                [FORMAT_JSON] = render_json};
+  if (!options->command)
+    fatal("report needs one or more results files; see quietus report --help");
+  FOR_EACH_TEXT (directory, options->symbols)
+    if (!is_directory(directory))
+      fatal("--symbols: there is no directory %s", directory);
+  run_results results = load_results(options->command), before = load_results(options->before);
+  report content = {&results, compare_results(&before, &results), true,
+                    !options->output && wants_colour(1)};
+  if (options->before && !content.comparisons)
+    fatal("no command in the --before results has the same name and platform as one after");
+  name_stacks(&results, options->symbols);
+  sort_groups(&results);
+
   buffer out = {0};
-  (field_is(options, "format", "junit")      ? render_junit
-   : field_is(options, "format", "markdown") ? render_markdown
-   : field_is(options, "format", "html")     ? render_html
-   : field_is(options, "format", "json")     ? render_json
-                                             : render_text)(&out, &content);
-  if (field(options, "output"))
-    write_file(text_field(options, "output"), out.bytes, out.size);
+  renderers[options->format](&out, &content);
+  if (options->output)
+    write_file_or_fail(options->output, out.bytes, out.size);
   else
     print_report(&out, stdout);
-  int status = status_of(results);
+  int status = status_of(&results);
   buffer_free(&out);
-  json_decref(comparisons);
-  json_decref(before);
-  json_decref(results);
+  free_texts(content.comparisons);
+  FREE(run_results, &before);
+  FREE(run_results, &results);
   return status;
 }

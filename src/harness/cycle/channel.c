@@ -1,28 +1,25 @@
 #include "cycle/channel.h"
 
+#include "codec/message.h"
+
 static buffer received;
-static message next;
 
-void channel_open(void) { channel_start_reading(); }
+bool channel_has_order(void) { return has_whole_message(&received); }
 
-bool channel_has_message(void) { return next.json || decode_message(&received, &next); }
-
-json_t *channel_receive(void) {
-  while (!channel_has_message()) {
+bool channel_receive(runner_order *order) {
+  while (!decode_order(&received, order)) {
     char block[4096];
     size_t size = channel_read(block, sizeof block);
     if (!size)
-      return NULL;
+      return false;
     buffer_add(&received, block, size);
   }
-  json_t *json = json_incref(next.json);
-  free_message(&next);
-  return json;
+  return true;
 }
 
-void channel_send(const message *content) {
-  buffer frame = {0};
-  encode_message(content, &frame);
-  channel_write(frame.bytes, frame.size);
-  buffer_free(&frame);
+void channel_send(const cycle_record *record) {
+  buffer message = {0};
+  encode_record(record, &message);
+  channel_write(message.bytes, message.size);
+  buffer_free(&message);
 }

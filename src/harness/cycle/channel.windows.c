@@ -1,19 +1,21 @@
 /* An inherited pipe cannot be waited for, so a thread reads it and sets an event. */
 #include "cycle/channel.h"
 
+#include "os/image.windows.h"
+
+#include <io.h>
 #include <string.h>
-#include <windows.h>
 
 enum { CLOSING_PATIENCE_MS = 5000 };
 
-static HANDLE ready, taken;
+static HANDLE input_pipe, output_pipe, ready, taken;
 static char block[4096];
 static DWORD block_size;
 
 static DWORD WINAPI read_forever(void *unused) {
   (void)unused;
   do {
-    if (!ReadFile(GetStdHandle(STD_INPUT_HANDLE), block, sizeof block, &block_size, NULL))
+    if (!ReadFile(input_pipe, block, sizeof block, &block_size, NULL))
       block_size = 0;
     SetEvent(ready);
   } while (WaitForSingleObject(taken, block_size ? INFINITE : CLOSING_PATIENCE_MS) ==
@@ -23,9 +25,22 @@ static DWORD WINAPI read_forever(void *unused) {
   return 0;
 }
 
-void channel_start_reading(void) {
-  for (DWORD stream = STD_ERROR_HANDLE; stream <= STD_INPUT_HANDLE; stream++)
-    SetHandleInformation(GetStdHandle(stream), HANDLE_FLAG_INHERIT, 0);
+static HANDLE handle_of(int descriptor, bool is_the_hosts, ACCESS_MASK access) {
+  typedef LONG (*adopt_call)(int descriptor, unsigned access, unsigned attributes, HANDLE *handle);
+  adopt_call adopt = (adopt_call)quietus__find_in_ntdll("wine_server_fd_to_handle");
+  HANDLE handle = is_the_hosts ? NULL : (HANDLE)_get_osfhandle(descriptor);
+  if (is_the_hosts && (!adopt || adopt(descriptor, access | SYNCHRONIZE, 0, &handle) != 0))
+    fatal("this Wine cannot open the pipe from the quietus command");
+  SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0);
+  return handle;
+}
+
+void channel_open(int orders, int records, bool are_host_descriptors) {
+  input_pipe = handle_of(orders, are_host_descriptors, GENERIC_READ);
+  output_pipe = handle_of(records, are_host_descriptors, GENERIC_WRITE);
+  /* Unless it is a wrapped command's, stderr is a third pipe to the quietus command. */
+  if (!orders)
+    SetHandleInformation(GetStdHandle(STD_ERROR_HANDLE), HANDLE_FLAG_INHERIT, 0);
   ready = CreateEventW(NULL, TRUE, FALSE, NULL);
   taken = CreateEventW(NULL, FALSE, FALSE, NULL);
   if (!ready || !taken || !CreateThread(NULL, 0, read_forever, NULL, 0, NULL))
@@ -47,7 +62,6 @@ size_t channel_read(char *bytes, size_t capacity) {
 
 void channel_write(const char *bytes, size_t size) {
   DWORD written;
-  for (; size && WriteFile(GetStdHandle(STD_OUTPUT_HANDLE), bytes, (DWORD)size, &written, NULL);
-       size -= written)
+  for (; size && WriteFile(output_pipe, bytes, (DWORD)size, &written, NULL); size -= written)
     bytes += written;
 }

@@ -1,160 +1,181 @@
 #include "cycle/observe.h"
 
-#include "cycle/pairing.h"
+#include "capture/capture.h"
 #include "cycle/tree.h"
+#include "cycle/uses.h"
+#include "support/text.h"
 
-#include <stdlib.h>
 #include <string.h>
 
+/* Each list has an entry for each place in the log's processes that has been reached. */
 struct observer {
-  exit_view views[PROBE_MAX_PROCESSES];
+  const probe_log *log;
+  watched_process *processes;
+  address_space **spaces;
 };
 
 static uint32_t filled(const _Atomic uint32_t *count, uint32_t limit) {
-  return atomic_load(count) < limit ? atomic_load(count) : limit;
+  uint32_t taken = atomic_load(count);
+  return taken < limit ? taken : limit;
 }
 
-observer *prepare_log(const json_t *request) {
-  int64_t mode = number_field(request, "probe");
-  if (mode < PROBE_AUDIT)
+observer *prepare_log(const cycle_request *request) {
+  if (request->probe < PROBE_AUDIT)
     return NULL;
-  probe_log *log = tree_log();
-  log->mode = (uint32_t)mode;
-  log->seed = (uint64_t)number_field(request, "seed");
+  probe_log *log = tree_log(request->probe);
+  log->mode = (uint32_t)request->probe;
+  log->seed = (uint64_t)request->seed;
   log->target_count = 0;
-  FOR_EACH (target, field(request, "targets"))
+  FOR_EACH (const probe_target, target, request->targets)
     if (log->target_count < PROBE_MAX_TARGETS)
-      log->targets[log->target_count++] = (probe_target){
-          (uint32_t)number_field(target, "site"), (uint32_t)number_field(target, "page_offset"),
-          (uint32_t)number_field(target, "uses")};
+      log->targets[log->target_count++] = *target;
   atomic_store(&log->process_count, 0);
   atomic_store(&log->thread_count, 0);
   atomic_store(&log->use_count, 0);
-  return mode == PROBE_AUDIT ? allocate(sizeof(observer)) : NULL;
+  atomic_store(&log->stack_count, 0);
+  if (request->probe != PROBE_AUDIT)
+    return NULL;
+  observer *audit = allocate(sizeof *audit);
+  audit->log = log;
+  return audit;
+}
+
+static size_t catch_up(observer *audit) {
+  size_t count = filled(&audit->log->process_count, PROBE_MAX_PROCESSES);
+  while (length_of(audit->processes) < count) {
+    APPEND(audit->processes, (watched_process){0});
+    APPEND(audit->spaces, NULL);
+  }
+  return length_of(audit->processes);
 }
 
 void observe_exit(observer *audit, const probe_mailbox *mailbox) {
-  const probe_log *log = tree_log();
+  const probe_log *log = audit->log;
   /* The newest, since exec keeps the process id. */
-  uint32_t place = filled(&log->process_count, PROBE_MAX_PROCESSES);
+  size_t place = catch_up(audit);
   while (place && log->processes[place - 1].id != mailbox->process_id)
     place--;
-  size_t moment = atomic_load(&mailbox->question) == ASK_LAST_CALL;
-  if (!place || audit->views[place - 1].threads[moment])
+  if (!place--)
     return;
-  exit_view *view = &audit->views[place - 1];
-  free_address_space(view->space);
-  view->space = NULL;
-  view->captures[moment] =
-      capture_process(mailbox->process_id, &(capture_options){.asking_thread = mailbox->thread_id,
-                                                              .keep = &view->space});
-  view->thread_counts[moment] = filled(&log->thread_count, PROBE_MAX_THREADS);
-  size_t size = view->thread_counts[moment] * sizeof *log->threads;
-  view->threads[moment] = memcpy(allocate(size), log->threads, size);
+  watched_process *process = &audit->processes[place];
+  exit_view **view = atomic_load(&mailbox->question) == ASK_LAST_CALL ? &process->at_last_call
+                                                                      : &process->at_handlers;
+  address_space *space = NULL;
+  process_state stacks;
+  if (*view ||
+      !capture_process(mailbox->process_id,
+                       &(capture_options){.asking_thread = mailbox->thread_id, .keep = &space},
+                       &stacks))
+    return;
+  free_address_space(audit->spaces[place]);
+  audit->spaces[place] = space;
+  *view = allocate(sizeof **view);
+  (*view)->stacks = stacks;
+  for (uint32_t i = 0, count = filled(&log->thread_count, PROBE_MAX_THREADS); i < count; i++)
+    if (log->threads[i].process == place)
+      APPEND((*view)->threads, log->threads[i]);
 }
 
-static const probe_thread *find_thread(const process_log *from, int64_t id) {
-  for (uint32_t i = filled(&from->log->thread_count, PROBE_MAX_THREADS); i-- > 0;)
-    if (from->log->threads[i].id == id &&
-        &from->log->processes[from->log->threads[i].process % PROBE_MAX_PROCESSES] == from->process)
-      return &from->log->threads[i];
-  return NULL;
-}
-
-static void add_birth(const process_log *from, json_t *captured) {
-  const probe_thread *thread = find_thread(from, number_field(captured, "id"));
-  uint32_t exiting = atomic_load(&from->process->exiting_thread);
-  set_flag(captured, "exiting", thread && (size_t)(thread - from->log->threads) + 1 == exiting);
-  /* A thread that never reached a hook is known only by its id. */
-  uint64_t handle = thread ? thread->handle : (uint64_t)number_field(captured, "id");
-  const probe_use *birth = NULL;
-  for (size_t i = 0; i < from->use_count; i++)
-    if (from->uses[i]->call == CALL_CREATE_THREAD && from->uses[i]->object == handle &&
-        (!thread || from->uses[i]->first < thread->started))
-      birth = from->uses[i];
-  if (birth)
-    json_object_set_new(captured, "created_at", describe_stack(from, birth));
-}
-
-static json_t *describe_process(const process_log *from) {
-  const probe_process *process = from->process;
-  const json_t *capture = from->view->captures[from->view->captures[0] ? 0 : 1];
-  json_t *described =
-      json_pack("{sIsssbso}", "pid", (json_int_t)process->id, "name", text_field(capture, "name"),
-                "exit_seen", atomic_load(&process->exiting_thread) != 0, "pairs", find_pairs(from));
-  FOR_EACH (thread, field(capture, "threads")) {
-    add_birth(from, thread);
-    json_array_append(array_field(described, "threads"), thread);
+/* Gives each process its threads and uses. The program could have scribbled on the log. */
+static void share_out(observer *audit) {
+  const probe_log *log = audit->log;
+  size_t process_count = catch_up(audit);
+  uint32_t thread_count = filled(&log->thread_count, PROBE_MAX_THREADS);
+  uint32_t *places = allocate(thread_count * sizeof *places);
+  for (uint32_t i = 0; i < thread_count; i++) {
+    uint32_t owner = log->threads[i].process;
+    if (owner >= process_count)
+      continue;
+    places[i] = (uint32_t)length_of(audit->processes[owner].threads);
+    APPEND(audit->processes[owner].threads, log->threads[i]);
+    if (atomic_load(&log->processes[owner].exiting_thread) == i + 1)
+      audit->processes[owner].exiting_thread = places[i] + 1;
   }
-  for (size_t i = 0; i < from->use_count; i++)
-    if (probe_class_of(from->uses[i]->call) == PROBE_EXIT)
-      json_array_append_new(array_field(described, "exits"),
-                            json_pack("{sssIsIso}", "call", call_words(from->uses[i]->call), "code",
-                                      (json_int_t)from->uses[i]->object, "id",
-                                      (json_int_t)from->log->threads[from->uses[i]->thread].id,
-                                      "frames", describe_stack(from, from->uses[i])));
-  if (process->unwritten_bytes)
-    json_object_set_new(described, "unwritten",
-                        json_pack("{sIsiss}", "bytes", (json_int_t)process->unwritten_bytes,
-                                  "descriptor", process->unwritten_descriptor, "call",
-                                  call_words(process->ending_call)));
-  json_object_set_new(described, "modules", list_modules(from->view->space));
-  return described;
-}
-
-/* The uses of each process, as buffers of pointers. The program could have scribbled on the log. */
-static buffer *sort_by_process(const probe_log *log, uint32_t process_count) {
-  buffer *uses = allocate(process_count * sizeof *uses);
   for (uint32_t i = 0, count = filled(&log->use_count, PROBE_MAX_USES); i < count; i++) {
-    const probe_use *use = &log->uses[i];
-    if (use->thread < PROBE_MAX_THREADS && log->threads[use->thread].process < process_count)
-      buffer_add(&uses[log->threads[use->thread].process], (const void *)&use, sizeof(probe_use *));
+    probe_use use = log->uses[i];
+    if (use.thread >= thread_count || log->threads[use.thread].process >= process_count)
+      continue;
+    watched_process *owner = &audit->processes[log->threads[use.thread].process];
+    use.thread = places[use.thread];
+    APPEND(owner->uses, use);
   }
-  return uses;
+  free(places);
 }
 
-static json_t *list_unwatched(const probe_log *log, uint32_t process_count, json_t *processes) {
-  json_t *history = tree_history(), *unwatched = json_array();
-  FOR_EACH (program, history) {
-    bool seen = false;
-    for (uint32_t i = 0; i < process_count; i++) {
-      json_t *process = json_array_get(processes, i);
-      if (log->processes[i].id != number_field(program, "pid"))
-        continue;
-      seen = true;
-      if (!size_of_field(process, "threads"))
-        json_object_set(process, "name", field(program, "name"));
-    }
-    if (!seen && !has_text(unwatched, text_field(program, "name")))
-      json_array_append(unwatched, field(program, "name"));
-  }
-  json_decref(history);
-  return unwatched;
+static void describe_process(const probe_log *log, const probe_process *logged,
+                             address_space *space, watched_process *process) {
+  const exit_view *view = process->at_last_call ? process->at_last_call : process->at_handlers;
+  process->pid = logged->id;
+  process->name = view ? copy_text(view->stacks.name) : NULL;
+  process->exit_began = logged->exit_began;
+  process->last_call_began = logged->last_call_began;
+  process->exit_began_ms = logged->exit_began_ms;
+  process->unwritten_bytes = logged->unwritten_bytes;
+  process->unwritten_descriptor = (uint32_t)logged->unwritten_descriptor;
+  process->ending_call = logged->ending_call;
+  process->modules = space ? list_modules(space) : NULL;
+  select_uses(process);
+  describe_stacks(log, space, process);
 }
 
-json_t *finish_observing(observer *audit) {
-  const probe_log *log = tree_log();
-  uint32_t count = filled(&log->process_count, PROBE_MAX_PROCESSES);
-  buffer *uses = sort_by_process(log, count);
-  json_t *processes = json_array();
-  for (uint32_t i = 0; i < count; i++) {
-    exit_view *view = &audit->views[i];
-    process_log from = {log, &log->processes[i], (const probe_use **)(void *)uses[i].bytes,
-                        uses[i].size / sizeof(probe_use *), view};
-    json_array_append_new(processes, describe_process(&from));
-    for (size_t moment = 0; moment < 2; moment++) {
-      json_decref(view->captures[moment]);
-      free(view->threads[moment]);
-    }
-    free_address_space(view->space);
-    buffer_free(&uses[i]);
+static bool had_other_threads(const watched_process *process) {
+  FOR_EACH (const probe_use, use, process->uses)
+    if (use->call == CALL_CREATE_THREAD)
+      return true;
+  return length_of(process->threads) > 1;
+}
+
+static void check_program(const started_program *program, watched_process *process,
+                          observations *seen) {
+  if (process && !process->name)
+    process->name = copy_text(program->name);
+  if (is_wine_launcher(program->name))
+    add_blind_spot(seen, BLIND_WINE, program->name);
+  else if (!process)
+    add_blind_spot(seen, BLIND_NO_PROBE, program->name);
+  else if (program->has_exited && !process->exiting_thread && had_other_threads(process))
+    add_blind_spot(seen, BLIND_EXIT, program->name);
+}
+
+/* Ids are used again, so the programs and the log's processes are matched from the newest back. */
+static void check_history(const cycle_request *request, observations *seen) {
+  id_map *newest = NULL;
+  size_t *earlier = NULL;
+  for (size_t i = 0; i < length_of(seen->processes); i++) {
+    APPEND(earlier, look_up_id(newest, seen->processes[i].pid));
+    map_id(&newest, seen->processes[i].pid, i);
   }
-  free(uses);
+  started_program *history = tree_take_history();
+  for (size_t i = length_of(history); i-- > 0; free(history[i].name)) {
+    size_t place = look_up_id(newest, history[i].pid);
+    bool was_probed = place != NOT_FOUND && place >= history[i].first_log;
+    if (was_probed)
+      map_id(&newest, history[i].pid, earlier[place]);
+    if (was_probed || !names_program(request->allowed, history[i].name))
+      check_program(&history[i], was_probed ? &seen->processes[place] : NULL, seen);
+  }
+  if (!seen->processes && !seen->blind_spots)
+    add_blind_spot(seen, BLIND_NO_PROBE, base_name(request->program));
+  arrfree(history);
+  arrfree(earlier);
+  free_id_map(newest);
+}
+
+observations *finish_observing(observer *audit, const cycle_request *request) {
+  const probe_log *log = audit->log;
+  share_out(audit);
+  for (size_t i = 0; i < length_of(audit->processes); i++) {
+    describe_process(log, &log->processes[i], audit->spaces[i], &audit->processes[i]);
+    free_address_space(audit->spaces[i]);
+  }
+  observations *seen = allocate(sizeof *seen);
+  seen->processes = audit->processes;
+  seen->has_overflowed = atomic_load(&log->process_count) > PROBE_MAX_PROCESSES ||
+                         atomic_load(&log->thread_count) > PROBE_MAX_THREADS ||
+                         atomic_load(&log->use_count) > PROBE_MAX_USES ||
+                         atomic_load(&log->stack_count) > PROBE_MAX_STACKS;
+  check_history(request, seen);
+  arrfree(audit->spaces);
   free(audit);
-  bool overflowed = atomic_load(&log->process_count) > PROBE_MAX_PROCESSES ||
-                    atomic_load(&log->thread_count) > PROBE_MAX_THREADS ||
-                    atomic_load(&log->use_count) > PROBE_MAX_USES;
-  json_t *unwatched = list_unwatched(log, count, processes);
-  return json_pack("{sososb}", "processes", processes, "unwatched", unwatched, "overflowed",
-                   overflowed);
+  return seen;
 }

@@ -1,14 +1,14 @@
-#ifndef QUIETUS_HARNESS_SPAWN_WINDOWS_H
-#define QUIETUS_HARNESS_SPAWN_WINDOWS_H
+#ifndef QUIETUS_HARNESS_CYCLE_SPAWN_WINDOWS_H
+#define QUIETUS_HARNESS_CYCLE_SPAWN_WINDOWS_H
 
-#include "cycle/tree.h"
+#include "cycle/spawn.h"
 
 #include <windows.h>
 
 /* Leaves the process suspended. With no streams it gets ours. */
-bool spawn(const json_t *request, const HANDLE streams[3], PROCESS_INFORMATION *child,
-           tree_failure *failure);
+bool spawn(const cycle_request *request, const HANDLE streams[3], PROCESS_INFORMATION *child,
+           spawn_failure *failure);
 /* The reason for the last error. */
-tree_failure system_failure(const char *action);
+spawn_failure system_failure(const char *action);
 
 #endif

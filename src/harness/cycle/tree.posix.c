@@ -1,49 +1,53 @@
 /* As a subreaper, this process inherits every orphan below it, so nothing can leave the tree. */
 #include "cycle/tree.h"
 
-#include "capture/capture.h"
 #include "capture/proc.posix.h"
 #include "cycle/channel.h"
 #include "cycle/spawn.posix.h"
-#include "image/elf.h"
+#include "cycle/tracer.posix.h"
 #include "os/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <stdlib.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { KILL_PATIENCE_US = 10000000, MOST_BLOCKS_AT_THE_END = 64, MOST_REMEMBERED = 4096 };
+enum { KILL_PATIENCE_US = 10000000, MOST_BLOCKS_AT_THE_END = 64 };
+
+/* How long a signal's sender may take between the command and its group, and how long the command
+ * may take to tell us of its own copy. */
+enum { SENDING_GAP_MS = 20, SAME_SENDING_US = 250000, LATEST_ORDER_US = 5000000 };
 
 static struct {
-  const json_t *request;
   pid_t root;
   int status;
   bool ended, end_reported, has_children;
   output **outputs;
   int pipes[2];
-  json_t *crash, *history;
-  int crash_signal;
 } tree;
 
 static int signals = -1, log_file = -1;
-static sigset_t original_mask;
-static json_t *left_running;
+static id_map *left_running;
 static probe_log *shared_log;
 
-probe_log *tree_log(void) {
-  if (shared_log)
+/* When each signal last came to our process group, and whether an order has been put down to that.
+ */
+static struct {
+  uint64_t at_us;
+  bool is_claimed;
+} group_signals[NSIG];
+
+probe_log *tree_log(probe_mode mode) {
+  if (shared_log || mode < PROBE_AUDIT)
     return shared_log;
-  log_file = memfd_create("quietus-log", MFD_CLOEXEC);
+  log_file = memfd_create(PROBE_LOG_NAME, MFD_CLOEXEC);
   if (log_file < 0 || ftruncate(log_file, sizeof *shared_log) != 0 ||
       (shared_log = mmap(NULL, sizeof *shared_log, PROT_READ | PROT_WRITE, MAP_SHARED, log_file,
                          0)) == MAP_FAILED)
@@ -59,19 +63,22 @@ static void become_parent(bool is_owner) {
   sigaddset(&watched, SIGCHLD);
   for (size_t i = 0; i < COUNT_OF(passed_on); i++)
     sigaddset(&watched, passed_on[i]);
-  sigprocmask(SIG_BLOCK, &watched, &original_mask);
+  sigprocmask(SIG_BLOCK, &watched, NULL);
   signal(SIGCHLD, SIG_DFL);
   signals = signalfd(-1, &watched, SFD_NONBLOCK | SFD_CLOEXEC);
   if (signals < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0)
     fatal("cannot watch child processes: %s", strerror(errno));
+  /* A signal sent by name, as by `pkill quietus`, must not look like one sent to the group. */
+  if (!is_owner)
+    prctl(PR_SET_NAME, "exit-watcher");
   /* Thousands of crashes must not fill the disk with cores. */
   struct rlimit cores;
   if (is_owner && getrlimit(RLIMIT_CORE, &cores) == 0)
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, cores.rlim_max});
 }
 
-static bool open_streams(const json_t *request, int streams[3], tree_failure *failure) {
-  const char *input = field(request, "input") ? text_field(request, "input") : "/dev/null";
+static bool open_streams(const cycle_request *request, int streams[3], spawn_failure *failure) {
+  const char *input = request->input ? request->input : "/dev/null";
   streams[0] = open(input, O_RDONLY | O_CLOEXEC);
   for (int i = 0, ends[2]; i < 2 && streams[i] >= 0; i++)
     if (pipe2(ends, O_CLOEXEC) == 0) {
@@ -80,8 +87,8 @@ static bool open_streams(const json_t *request, int streams[3], tree_failure *fa
       fcntl(ends[0], F_SETFL, O_NONBLOCK);
     }
   if (streams[2] < 0)
-    *failure = (tree_failure){format_text("cannot open its streams: %s", strerror(errno)),
-                              streams[0] >= 0};
+    *failure = (spawn_failure){format_text("cannot open its streams: %s", strerror(errno)),
+                               streams[0] >= 0};
   return streams[2] >= 0;
 }
 
@@ -91,22 +98,19 @@ static void close_pipe(int which) {
   tree.pipes[which] = -1;
 }
 
-bool tree_start(const json_t *request, output *outputs[2], tree_failure *failure) {
+bool tree_start(const cycle_request *request, output **outputs, spawn_failure *failure) {
   if (signals < 0)
     become_parent(outputs != NULL);
-  json_decref(tree.crash);
-  json_decref(tree.history);
   memset(&tree, 0, sizeof tree);
-  tree.request = request;
   tree.outputs = outputs;
   tree.pipes[0] = tree.pipes[1] = -1;
-  tree.history = json_array();
+  begin_tracing(request, request->probe == PROBE_AUDIT ? shared_log : NULL);
   int streams[3] = {-1, -1, -1};
-  int64_t mode = number_field(request, "probe");
+  probe_mode mode = request->probe;
   char log_path[64];
   snprintf(log_path, sizeof log_path, "/proc/%d/fd/%d", getpid(), log_file);
-  spawn_options options = {outputs ? streams : NULL, &original_mask,
-                           mode >= PROBE_AUDIT ? log_path : NULL, mode >= PROBE_CRASHES};
+  spawn_options options = {outputs ? streams : NULL, mode >= PROBE_AUDIT ? log_path : NULL,
+                           mode >= PROBE_CRASHES};
   if (!outputs || open_streams(request, streams, failure))
     tree.root = spawn(request, &options, failure);
   for (int i = 0; i < 3; i++)
@@ -117,71 +121,12 @@ bool tree_start(const json_t *request, output *outputs[2], tree_failure *failure
   return tree.root != 0;
 }
 
-static bool resists_tracing(pid_t pid) {
-  static json_t *known;
-  char path[32], key[96];
-  struct stat file;
-  snprintf(path, sizeof path, "/proc/%d/exe", pid);
-  if (stat(path, &file) != 0)
-    return false;
-  if (!known || json_object_size(known) > MOST_REMEMBERED) {
-    json_decref(known);
-    known = json_object();
-  }
-  snprintf(key, sizeof key, "%jx %jx %jx %lx", (uintmax_t)file.st_dev, (uintmax_t)file.st_ino,
-           (uintmax_t)file.st_mtim.tv_sec, (unsigned long)file.st_mtim.tv_nsec);
-  if (!field(known, key))
-    set_flag(known, key, elf_resists_tracing(path));
-  return flag_field(known, key);
-}
-
-static void remember_program(pid_t pid) {
-  if (number_field(tree.request, "probe") != PROBE_AUDIT)
-    return;
-  char *name = process_name((uint32_t)pid);
-  json_array_append_new(tree.history, json_pack("{siso}", "pid", pid, "name", text_value(name)));
-  free(name);
-}
-
-static void catch_crash(pid_t thread, int signal_number) {
-  bool is_fault = signal_number == SIGSEGV || signal_number == SIGBUS || signal_number == SIGILL ||
-                  signal_number == SIGFPE || signal_number == SIGABRT || signal_number == SIGTRAP ||
-                  signal_number == SIGSYS;
-  /* A handler that gives up raises the signal again, with the first stack still below it. */
-  uint32_t id = (uint32_t)thread;
-  if (!is_fault || ((status_value(id, "\nSigCgt:", 16) | status_value(id, "\nSigIgn:", 16)) >>
-                        (signal_number - 1) &
-                    1))
-    return;
-  json_decref(tree.crash);
-  tree.crash = capture_process(
-      (uint32_t)status_value(id, "\nTgid:", 10),
-      &(capture_options){.crashed_thread = id,
-                         .dump_path = json_string_value(field(tree.request, "dump"))});
-  tree.crash_signal = signal_number;
-}
-
-static void resume(pid_t thread, int status) {
-  int event = status >> 16, signal_number = WSTOPSIG(status);
-  enum __ptrace_request next = PTRACE_CONT;
-  if (event == PTRACE_EVENT_STOP && signal_number != SIGTRAP) {
-    next = PTRACE_LISTEN;
-  } else if (event == PTRACE_EVENT_EXEC) {
-    remember_program(thread);
-    next = resists_tracing(thread) ? PTRACE_DETACH : PTRACE_CONT;
-  } else if (!event) {
-    catch_crash(thread, signal_number);
-  }
-  ptrace(next, thread, 0, (long)(event ? 0 : signal_number));
-}
-
 static void reap(void) {
   int status;
   pid_t child;
   while ((child = waitpid(-1, &status, __WALL | WNOHANG)) > 0) {
-    if (WIFSTOPPED(status)) {
-      resume(child, status);
-    } else if (child == tree.root && !tree.ended) {
+    trace_event(child, status);
+    if (!WIFSTOPPED(status) && child == tree.root && !tree.ended) {
       tree.status = status;
       tree.ended = true;
     }
@@ -197,10 +142,23 @@ static void take_signals(void) {
       tree_kill_everything();
       exit(STATUS_COULD_NOT_RUN);
     }
-    /* What the terminal sends has reached the command already. */
-    if (signal.ssi_code != SI_KERNEL && !tree.ended)
-      kill(tree.root, (int)signal.ssi_signo);
+    group_signals[signal.ssi_signo].at_us = quietus__now_us();
+    group_signals[signal.ssi_signo].is_claimed = false;
   }
+}
+
+/* Nothing tells a signal to one process from a signal to its group. But we are in the command's
+ * group, and nobody knows our id, so a signal that we got too has reached the whole group. */
+void tree_pass_on_signal(int signal_number) {
+  quietus__sleep_ms(SENDING_GAP_MS);
+  take_signals();
+  reap();
+  uint64_t since = quietus__now_us() - group_signals[signal_number].at_us;
+  bool was_for_group =
+      since < (group_signals[signal_number].is_claimed ? SAME_SENDING_US : LATEST_ORDER_US);
+  group_signals[signal_number].is_claimed = true;
+  if (!tree.ended && (!was_for_group || getpgid(tree.root) != getpgrp()))
+    kill(tree.root, signal_number);
 }
 
 static bool pump(int which) {
@@ -220,7 +178,7 @@ static tree_event pending_event(void) {
     tree.end_reported = true;
     return TREE_ENDED;
   }
-  return tree.outputs && channel_has_message() ? TREE_MESSAGE : TREE_QUIET;
+  return channel_has_order() ? TREE_ORDER : TREE_QUIET;
 }
 
 tree_event tree_wait(unsigned timeout_ms) {
@@ -230,52 +188,37 @@ tree_event tree_wait(unsigned timeout_ms) {
   struct pollfd watched[] = {{tree.pipes[0], POLLIN, 0},
                              {tree.pipes[1], POLLIN, 0},
                              {signals, POLLIN, 0},
-                             {tree.outputs ? STDIN_FILENO : -1, POLLIN, 0}};
-  int ready = poll(watched, COUNT_OF(watched), (int)timeout_ms);
+                             {channel_descriptor(), POLLIN, 0}};
+  poll(watched, COUNT_OF(watched), (int)timeout_ms);
   for (int i = 0; i < 2; i++)
     if (watched[i].revents)
       pump(i);
-  /* On a timeout too, since the symboliser's run may have swallowed a SIGCHLD. */
-  if (watched[2].revents || !ready) {
+  if (watched[2].revents) {
     take_signals();
     reap();
   }
-  return watched[3].revents ? TREE_MESSAGE : pending_event();
+  return watched[3].revents ? TREE_ORDER : pending_event();
 }
 
-json_t *tree_processes(void) {
-  json_t *ours = json_array();
+tree_member *tree_processes(void) {
   if (tree.ended && !tree.has_children)
-    return ours;
-  json_t *everyone = list_descendants(), *still_left = json_array();
-  FOR_EACH (process, everyone) {
-    bool is_left = is_among(left_running, number_field(process, "pid")) ||
-                   is_among(still_left, number_field(process, "parent"));
-    json_array_append(is_left ? still_left : ours, process);
-  }
-  json_decref(everyone);
-  json_decref(left_running);
+    return NULL;
+  process_link *everyone = list_descendants();
+  tree_member *ours = NULL;
+  id_map *still_left = NULL;
+  FOR_EACH (const process_link, process, everyone)
+    if (look_up_id(left_running, process->pid) != NOT_FOUND ||
+        look_up_id(still_left, process->parent) != NOT_FOUND)
+      map_id(&still_left, process->pid, 0);
+    else
+      APPEND(ours, (tree_member){process->pid, process->parent});
+  arrfree(everyone);
+  free_id_map(left_running);
   left_running = still_left;
   return ours;
 }
 
-/* Here the tracer sees crashes for itself. */
-void tree_note_crash(const probe_mailbox *mailbox) { (void)mailbox; }
-
-void tree_describe_ending(json_t *record) {
-  int signal_number = WIFSIGNALED(tree.status) ? WTERMSIG(tree.status) : 0;
-  set_number(record, "code", signal_number ? 128 + signal_number : WEXITSTATUS(tree.status));
-  if (signal_number)
-    set_number(record, "signal", signal_number);
-  if (tree.crash || signal_number) {
-    int cause = tree.crash ? tree.crash_signal : signal_number;
-    set_formatted(record, "crash", "signal %d (%s)", cause, strsignal(cause));
-  }
-  if (tree.crash)
-    json_array_append(array_field(record, "processes"), tree.crash);
-}
-
-json_t *tree_history(void) { return json_incref(tree.history); }
+void tree_describe_ending(cycle_record *record) { describe_status(tree.root, tree.status, record); }
 
 /* No signal makes a process end with a code of our choosing. */
 void tree_end_process(uint32_t pid, uint32_t code) {
@@ -283,27 +226,27 @@ void tree_end_process(uint32_t pid, uint32_t code) {
   kill((pid_t)pid, SIGKILL);
 }
 
-static void kill_all(void) {
+static void kill_all_but(id_map *spared) {
   for (uint64_t until = quietus__now_us() + KILL_PATIENCE_US; quietus__now_us() < until;) {
     reap();
-    json_t *alive = tree_processes();
-    size_t count = json_array_size(alive);
-    FOR_EACH (process, alive)
-      kill((pid_t)number_field(process, "pid"), SIGKILL);
-    json_decref(alive);
+    tree_member *members = tree_processes();
+    size_t count = length_of(members);
+    FOR_EACH (const tree_member, member, members)
+      if (look_up_id(spared, member->pid) != NOT_FOUND ||
+          look_up_id(left_running, member->parent) != NOT_FOUND)
+        map_id(&left_running, member->pid, 0);
+      else
+        kill((pid_t)member->pid, SIGKILL);
+    arrfree(members);
     if (!count && tree.ended)
       return;
     quietus__sleep_ms(1);
   }
 }
 
-void tree_finish(const json_t *spared) {
-  if (!left_running)
-    left_running = json_array();
-  FOR_EACH (process, spared)
-    json_array_append(left_running, process);
+void tree_finish(id_map *spared) {
   if (!tree.ended || tree.has_children)
-    kill_all();
+    kill_all_but(spared);
   /* Bounded, since a process that was spared may go on printing. */
   for (int i = 0; i < 2; i++) {
     for (int blocks = 0; blocks < MOST_BLOCKS_AT_THE_END && pump(i); blocks++)
@@ -312,23 +255,11 @@ void tree_finish(const json_t *spared) {
   }
 }
 
-void tree_kill_everything(void) {
-  json_array_clear(left_running);
-  if (tree.root)
-    kill_all();
-}
+void tree_release(void) { tree.root = 0; }
 
-void tree_exit_alike(const json_t *record) {
-  int signal_number = (int)number_field(record, "signal");
-  fflush(NULL);
-  if (signal_number) {
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    signal(signal_number, SIG_DFL);
-    sigset_t fatal_one;
-    sigemptyset(&fatal_one);
-    sigaddset(&fatal_one, signal_number);
-    sigprocmask(SIG_UNBLOCK, &fatal_one, NULL);
-    raise(signal_number);
-  }
-  exit((int)number_field(record, "code"));
+void tree_kill_everything(void) {
+  free_id_map(left_running);
+  left_running = NULL;
+  if (tree.root)
+    kill_all_but(NULL);
 }

@@ -3,16 +3,17 @@
 
 #include "capture/capture.h"
 #include "cycle/channel.h"
+#include "cycle/history.windows.h"
 #include "cycle/spawn.windows.h"
 #include "os/clock.h"
 #include "os/image.windows.h"
 #include "probe/inject.windows.h"
 #include "support/text.h"
 
-#include <stdlib.h>
 #include <string.h>
+#include <winternl.h>
 
-enum { BLOCK_SIZE = 65536, MOST_PROCESSES = 4096, KILL_PATIENCE_US = 10000000 };
+enum { BLOCK_SIZE = 65536, MOST_PROCESSES = 65536, KILL_PATIENCE_US = 10000000 };
 enum { MOST_BLOCKS_AT_THE_END = 64, ABORT_EXIT_CODE = 3, KILLED_EXIT_CODE = 1 };
 
 typedef struct reader {
@@ -22,11 +23,12 @@ typedef struct reader {
 } reader;
 
 static struct {
-  const json_t *request;
+  const cycle_request *request;
   HANDLE job, root;
   bool ended, reports_exit;
   output **outputs;
-  json_t *crash;
+  process_state crash;
+  char *dump_problem;
   HANDLE crashed_process;
   DWORD exception;
 } tree;
@@ -36,19 +38,27 @@ static probe_orders orders;
 static probe_log *shared_log;
 static HANDLE asked, exited;
 
-probe_log *tree_log(void) {
-  if (shared_log)
-    return shared_log;
-  swprintf(orders.log_name, COUNT_OF(orders.log_name), L"quietus-log-%lu", GetCurrentProcessId());
+/* Windows commits the whole of a section, so a probe that only reports crashes gets a short one. */
+probe_log *tree_log(probe_mode mode) {
+  static probe_log *logs[2];
+  if (mode == PROBE_OFF)
+    return NULL;
+  bool is_whole = mode >= PROBE_AUDIT;
+  swprintf(orders.log_name, COUNT_OF(orders.log_name), L"quietus-log-%d-%lu", is_whole,
+           GetCurrentProcessId());
   swprintf(orders.event_name, COUNT_OF(orders.event_name), L"quietus-ask-%lu",
            GetCurrentProcessId());
-  HANDLE section = CreateFileMappingW(INVALID_HANDLE_VALUE, NULL, PAGE_READWRITE, 0,
-                                      sizeof *shared_log, orders.log_name);
-  shared_log = section ? MapViewOfFile(section, FILE_MAP_WRITE, 0, 0, 0) : NULL;
-  asked = CreateEventW(NULL, FALSE, FALSE, orders.event_name);
-  if (!shared_log || !asked)
+  if (!logs[is_whole]) {
+    HANDLE section = CreateFileMappingW(
+        INVALID_HANDLE_VALUE, NULL, PAGE_READWRITE, 0,
+        is_whole ? sizeof(probe_log) : offsetof(probe_log, process_count), orders.log_name);
+    logs[is_whole] = section ? MapViewOfFile(section, FILE_MAP_WRITE, 0, 0, 0) : NULL;
+  }
+  if (!asked)
+    asked = CreateEventW(NULL, FALSE, FALSE, orders.event_name);
+  if (!logs[is_whole] || !asked)
     fatal("%s", system_failure("cannot make the probe's shared memory").reason);
-  return shared_log;
+  return shared_log = logs[is_whole];
 }
 
 static void close_reader(reader *from) {
@@ -104,9 +114,9 @@ static HANDLE open_reader(reader *from, SECURITY_ATTRIBUTES *inherited) {
   return writer;
 }
 
-static bool open_streams(const json_t *request, HANDLE streams[3], tree_failure *failure) {
+static bool open_streams(const cycle_request *request, HANDLE streams[3], spawn_failure *failure) {
   SECURITY_ATTRIBUTES inherited = {sizeof inherited, NULL, TRUE};
-  wchar_t *input = widen(field(request, "input") ? text_field(request, "input") : "NUL");
+  wchar_t *input = widen(request->input ? request->input : "NUL");
   streams[0] = CreateFileW(input, GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_WRITE, &inherited,
                            OPEN_EXISTING, 0, NULL);
   free(input);
@@ -121,14 +131,16 @@ static BOOL WINAPI leave_to_the_command(DWORD event) {
   return event == CTRL_C_EVENT || event == CTRL_BREAK_EVENT;
 }
 
+static bool limit_job(HANDLE job, DWORD flags) {
+  JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {.BasicLimitInformation.LimitFlags = flags};
+  return SetInformationJobObject(job, JobObjectExtendedLimitInformation, &limits, sizeof limits);
+}
+
 static HANDLE make_job(bool is_owner) {
-  JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {0};
-  limits.BasicLimitInformation.LimitFlags =
-      is_owner ? JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION
-               : JOB_OBJECT_LIMIT_BREAKAWAY_OK;
   HANDLE job = CreateJobObjectW(NULL, NULL);
-  if (!job ||
-      !SetInformationJobObject(job, JobObjectExtendedLimitInformation, &limits, sizeof limits))
+  if (!job || !limit_job(job, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE |
+                                  (is_owner ? JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION
+                                            : JOB_OBJECT_LIMIT_BREAKAWAY_OK)))
     fatal("%s", system_failure("cannot make a job object").reason);
   /* Children inherit the mode, so neither a crash nor a missing DLL opens a dialog. */
   if (is_owner)
@@ -138,37 +150,48 @@ static HANDLE make_job(bool is_owner) {
   return job;
 }
 
-static void load_probe(const json_t *request, const PROCESS_INFORMATION *child) {
-  orders.mode = (uint32_t)number_field(request, "probe");
+static void load_probe(const cycle_request *request, const PROCESS_INFORMATION *child) {
+  orders.mode = (uint32_t)request->probe;
+  orders.lists_streams = request->keep_going;
   if (orders.mode == PROBE_OFF)
     return;
-  if (orders.mode >= PROBE_CRASHES)
-    tree_log();
-  MultiByteToWideChar(CP_UTF8, 0, text_field(request, "probe_library"), -1, orders.library,
+  MultiByteToWideChar(CP_UTF8, 0, request->probe_library, -1, orders.library,
                       COUNT_OF(orders.library));
   /* Wine gives code 0 for a process that it loses: one killed from outside, or out of stack. */
-  if (orders.mode >= PROBE_CRASHES && !exited && quietus__is_wine())
+  if (!exited && quietus__is_wine())
     exited = CreateEventW(NULL, FALSE, FALSE, NULL);
   tree.reports_exit = probe_inject(child, &orders, exited) && exited;
 }
 
 static void forget_crash(void) {
-  if (tree.crash)
+  if (tree.crashed_process)
     CloseHandle(tree.crashed_process);
-  json_decref(tree.crash);
-  tree.crash = NULL;
+  tree.crashed_process = NULL;
+  FREE(process_state, &tree.crash);
+  replace_text(&tree.dump_problem, NULL);
 }
 
-bool tree_start(const json_t *request, output *outputs[2], tree_failure *failure) {
+/* An empty job serves the next tree too, but a job is followed for the whole of its life. */
+static void choose_job(bool is_owner, bool is_audit) {
+  if (tree.job && is_audit) {
+    CloseHandle(tree.job);
+    tree.job = NULL;
+  }
+  if (tree.job)
+    return;
+  tree.job = make_job(is_owner);
+  if (is_audit)
+    follow_job(tree.job);
+}
+
+bool tree_start(const cycle_request *request, output **outputs, spawn_failure *failure) {
   forget_crash();
   tree.request = request;
   tree.outputs = outputs;
   tree.ended = tree.reports_exit = false;
   if (exited)
     ResetEvent(exited);
-  /* An empty job serves the next tree too. */
-  if (!tree.job)
-    tree.job = make_job(outputs != NULL);
+  choose_job(outputs != NULL, request->probe == PROBE_AUDIT);
   HANDLE streams[3] = {INVALID_HANDLE_VALUE, INVALID_HANDLE_VALUE, INVALID_HANDLE_VALUE};
   PROCESS_INFORMATION child;
   bool started = (!outputs || open_streams(request, streams, failure)) &&
@@ -182,7 +205,7 @@ bool tree_start(const json_t *request, output *outputs[2], tree_failure *failure
     return false;
   }
   if (!AssignProcessToJobObject(tree.job, child.hProcess)) {
-    tree_failure refusal = system_failure("cannot put the program in a job");
+    spawn_failure refusal = system_failure("cannot put the program in a job");
     TerminateProcess(child.hProcess, KILLED_EXIT_CODE);
     fatal("%s", refusal.reason);
   }
@@ -196,8 +219,8 @@ bool tree_start(const json_t *request, output *outputs[2], tree_failure *failure
 }
 
 tree_event tree_wait(unsigned timeout_ms) {
-  if (tree.outputs && channel_has_message())
-    return TREE_MESSAGE;
+  if (channel_has_order())
+    return TREE_ORDER;
   /* Output comes last, so that a flood of it hides nothing else. */
   HANDLE candidates[] = {asked, tree.ended ? NULL : tree.root, channel_ready_event(),
                          readers[0].pipe ? readers[0].request.hEvent : NULL,
@@ -213,7 +236,7 @@ tree_event tree_wait(unsigned timeout_ms) {
   if (watched[first] == asked)
     return atomic_load(&shared_log->mailbox.question) ? TREE_ASKED : TREE_QUIET;
   if (watched[first] == channel_ready_event())
-    return TREE_MESSAGE;
+    return TREE_ORDER;
   if (watched[first] == tree.root) {
     tree.ended = true;
     return TREE_ENDED;
@@ -223,26 +246,36 @@ tree_event tree_wait(unsigned timeout_ms) {
   return TREE_QUIET;
 }
 
-json_t *tree_processes(void) {
+static uint32_t parent_of(HANDLE process) {
+  PROCESS_BASIC_INFORMATION basics = {0};
+  NtQueryInformationProcess(process, ProcessBasicInformation, &basics, sizeof basics, NULL);
+  /* It is the last field, which Microsoft's header leaves without a name. */
+  uintptr_t parent;
+  memcpy(&parent, (char *)(&basics + 1) - sizeof parent, sizeof parent);
+  return (uint32_t)parent;
+}
+
+tree_member *tree_processes(void) {
   static struct {
     JOBOBJECT_BASIC_PROCESS_ID_LIST list;
     ULONG_PTR more[MOST_PROCESSES];
   } members;
   members.list.NumberOfProcessIdsInList = 0;
-  QueryInformationJobObject(tree.job, JobObjectBasicProcessIdList, &members, sizeof members, NULL);
-  json_t *alive = json_array();
+  /* Wine's time grows with the room that it is offered. */
+  for (size_t room = sizeof members / 256; room <= sizeof members; room *= 4)
+    if (QueryInformationJobObject(tree.job, JobObjectBasicProcessIdList, &members, (DWORD)room,
+                                  NULL))
+      break;
+  tree_member *alive = NULL;
   const char *ids =
       (const char *)&members + offsetof(JOBOBJECT_BASIC_PROCESS_ID_LIST, ProcessIdList);
   for (DWORD i = 0; i < members.list.NumberOfProcessIdsInList; i++) {
     ULONG_PTR id;
     memcpy(&id, ids + i * sizeof id, sizeof id);
     /* A job lists a process for a moment after it has ended. */
-    HANDLE process = OpenProcess(SYNCHRONIZE, FALSE, (DWORD)id);
-    if (process && WaitForSingleObject(process, 0) == WAIT_TIMEOUT) {
-      char *name = process_name((uint32_t)id);
-      json_array_append_new(alive, json_pack("{sIss}", "pid", (json_int_t)id, "name", name));
-      free(name);
-    }
+    HANDLE process = OpenProcess(SYNCHRONIZE | PROCESS_QUERY_LIMITED_INFORMATION, FALSE, (DWORD)id);
+    if (process && WaitForSingleObject(process, 0) == WAIT_TIMEOUT)
+      APPEND(alive, (tree_member){(uint32_t)id, parent_of(process)});
     if (process)
       CloseHandle(process);
   }
@@ -251,19 +284,17 @@ json_t *tree_processes(void) {
 
 void tree_note_crash(const probe_mailbox *mailbox) {
   /* A handler that faults in turn, or aborts, must not hide the first cause. */
-  if (tree.crash && GetProcessId(tree.crashed_process) == mailbox->process_id &&
-      !mailbox->exception)
+  if (tree.crash.pid == mailbox->process_id && !mailbox->exception)
     return;
   forget_crash();
   tree.exception = mailbox->exception;
-  tree.crash = capture_process(
-      mailbox->process_id,
-      &(capture_options){.crashed_thread = mailbox->thread_id,
-                         .crash_context = mailbox->context,
-                         .dump_path = json_string_value(field(tree.request, "dump"))});
-  if (tree.crash)
-    tree.crashed_process =
-        OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, FALSE, mailbox->process_id);
+  tree.crashed_process = OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, FALSE, mailbox->process_id);
+  capture_process(mailbox->process_id,
+                  &(capture_options){.crashed_thread = mailbox->thread_id,
+                                     .crash_context = mailbox->context,
+                                     .dump_path = tree.request->dump,
+                                     .dump_problem = &tree.dump_problem},
+                  &tree.crash);
 }
 
 static bool is_exception(DWORD code) {
@@ -287,56 +318,76 @@ static const char *exception_name(DWORD code) {
   }
 }
 
-void tree_describe_ending(json_t *record) {
+void tree_describe_ending(cycle_record *record) {
   DWORD code = 0, crashed_code = 0;
   GetExitCodeProcess(tree.root, &code);
-  set_number(record, "code", code);
-  bool vanished = !code && tree.reports_exit && WaitForSingleObject(exited, 0) != WAIT_OBJECT_0;
-  if (vanished) {
-    set_flag(record, "vanished", true);
-    set_text(record, "crash", "Wine lost the process, which made no exit call");
-  }
+  record->code = code;
+  record->has_vanished =
+      !code && tree.reports_exit && WaitForSingleObject(exited, 0) != WAIT_OBJECT_0;
   /* The probe reports each exception before anyone has had the chance to handle it. */
-  bool died_of_it = tree.crash && GetExitCodeProcess(tree.crashed_process, &crashed_code) &&
-                    (vanished || is_exception(crashed_code) || crashed_code == ABORT_EXIT_CODE);
-  if (died_of_it)
-    json_array_append(array_field(record, "processes"), tree.crash);
+  bool died_of_it =
+      tree.crash.pid && GetExitCodeProcess(tree.crashed_process, &crashed_code) &&
+      (record->has_vanished || is_exception(crashed_code) || crashed_code == ABORT_EXIT_CODE);
   DWORD cause = died_of_it ? tree.exception : code;
   if (died_of_it && !cause)
-    set_text(record, "crash", "abort");
+    record->crash = copy_text("abort");
   else if (died_of_it || is_exception(code))
-    set_formatted(record, "crash", "exception 0x%08lx (%s)", cause, exception_name(cause));
+    record->crash = format_text("exception 0x%08lx (%s)", cause, exception_name(cause));
+  else if (record->has_vanished)
+    record->crash = copy_text("Wine lost the process, which made no exit call");
+  record->is_fault = record->crash != NULL;
+  if (died_of_it) {
+    APPEND(record->processes, tree.crash);
+    record->dump_problem = tree.dump_problem;
+    tree.crash = (process_state){0};
+    tree.dump_problem = NULL;
+  }
 }
 
-/* The job does not say which programs it has held, only how many. */
-json_t *tree_history(void) { return json_array(); }
+started_program *tree_take_history(void) {
+  started_program *history = take_job_history();
+  DWORD code = 0;
+  if (tree.job)
+    CloseHandle(tree.job);
+  tree.job = NULL;
+  if (history && GetExitCodeProcess(tree.root, &code))
+    history->has_exited = tree.ended && !is_exception(code) && !tree.crashed_process;
+  return history;
+}
+
+/* Windows has no signals, and a terminal's Ctrl+C reaches the command by itself. */
+void tree_pass_on_signal(int signal_number) {
+  (void)signal_number;
+  tree.reports_exit = false;
+  TerminateJobObject(tree.job, KILLED_EXIT_CODE);
+}
 
 void tree_end_process(uint32_t pid, uint32_t code) {
   HANDLE process = OpenProcess(PROCESS_TERMINATE | SYNCHRONIZE, FALSE, pid);
   if (!process)
     return;
+  tree.reports_exit = tree.reports_exit && pid != GetProcessId(tree.root);
   TerminateProcess(process, code);
   WaitForSingleObject(process, KILL_PATIENCE_US / 1000);
   CloseHandle(process);
 }
 
-void tree_finish(const json_t *spared) {
-  bool sparing = json_array_size(spared) != 0;
+void tree_finish(id_map *spared) {
   uint64_t until = quietus__now_us() + KILL_PATIENCE_US;
   for (size_t killed = 1; killed && quietus__now_us() < until;) {
-    json_t *alive = tree_processes();
+    tree_member *members = tree_processes();
     killed = 0;
-    if (json_array_size(alive) && !sparing)
+    if (members && !spared)
       TerminateJobObject(tree.job, KILLED_EXIT_CODE);
-    FOR_EACH (process, alive)
-      if (!is_among(spared, number_field(process, "pid"))) {
-        tree_end_process((uint32_t)number_field(process, "pid"), KILLED_EXIT_CODE);
+    FOR_EACH (const tree_member, member, members)
+      if (look_up_id(spared, member->pid) == NOT_FOUND) {
+        tree_end_process(member->pid, KILLED_EXIT_CODE);
         killed++;
       }
-    json_decref(alive);
+    arrfree(members);
   }
   /* The handle stays open, so what was spared dies with this process. */
-  if (sparing)
+  if (spared)
     tree.job = NULL;
   for (int i = 0; i < 2; i++) {
     for (int blocks = 0; blocks < MOST_BLOCKS_AT_THE_END && pump(i); blocks++)
@@ -345,9 +396,13 @@ void tree_finish(const json_t *spared) {
   }
 }
 
-void tree_kill_everything(void) {
-  if (tree.job && tree.outputs)
-    tree_finish(NULL);
+void tree_release(void) {
+  if (tree.job)
+    limit_job(tree.job, JOB_OBJECT_LIMIT_BREAKAWAY_OK);
+  tree.job = NULL;
 }
 
-void tree_exit_alike(const json_t *record) { exit((int)number_field(record, "code")); }
+void tree_kill_everything(void) {
+  if (tree.job)
+    tree_finish(NULL);
+}

@@ -1,149 +1,119 @@
 #include "group/group.h"
 
-#include "capture/phase.h"
-#include "group/diagnose.h"
-#include "group/frames.h"
+#include "judge/diagnose.h"
+#include "judge/frames.h"
 #include "support/text.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_GROUPS = 50, FRAMES_IN_A_KEY = 6, SHOWN_OUTPUT = 2000 };
 
-json_t *new_result(const char *name, const json_t *words, const platform *where) {
-  json_t *result = json_pack("{sos[]sssis{}s[s]sisis{}s{}s[]}", "name", text_value(name), "command",
-                             "platform", platform_name(where), "cycles", 0, "verdicts", "expected",
-                             "ok", "unexpected", 0, "spawn_retries", 0, "counts", "time", "groups");
-  FOR_EACH (word, words)
-    json_array_append_new(field(result, "command"), text_value(as_text(word)));
-  for (size_t i = 0; i < VERDICT_COUNT; i++)
-    set_number(field(result, "verdicts"), verdict_names[i], 0);
-  return result;
-}
-
-json_t *result_for(const plan *command) {
-  const json_t *settings = command->settings;
-  json_t *result = new_result(command->name, field(settings, "command"), command->where);
-  json_object_set(result, "expected", field(settings, "expect-verdict"));
-  json_object_set(result, "row", field(settings, "row"));
-  json_object_set(result, "column", field(settings, "column"));
-  set_number(result, "planned", command->cycles);
-  if (flag_field(settings, "amplify"))
-    set_number(result, "seed", command->seed);
-  FOR_EACH (wanted, command->sought)
-    if (field_is(wanted, "rule", "count"))
-      set_number(field(result, "counts"), text_field(wanted, "label"), 0);
-  return result;
-}
-
-bool is_expected(const json_t *result, const char *verdict_name) {
-  return has_text(field(result, "expected"), verdict_name);
-}
-
-static void add_time(json_t *time, int64_t us) {
-  char bucket[24];
-  snprintf(bucket, sizeof bucket, "%.0f",
-           ceil(exp2(floor(log2((double)us + 1) * BUCKETS_PER_DOUBLING) / BUCKETS_PER_DOUBLING)));
-  add_number(object_field(time, "histogram"), bucket, 1);
-  add_number(time, "total_us", us);
+void count_cycle(command_result *result, const text_rule *rules, const cycle_record *record,
+                 verdict_kind verdict) {
+  result->cycles++;
+  result->verdicts[verdict]++;
+  result->unexpected += !is_expected(result, verdict);
+  result->spawn_retries += record->spawn_retries;
+  result->time.total_us += record->time_us;
+  double bucket = floor(log2((double)record->time_us + 1) * BUCKETS_PER_DOUBLING);
+  add_to_histogram(&result->time, (int64_t)ceil(exp2(bucket / BUCKETS_PER_DOUBLING)), 1);
+  FOR_EACH (const text_rule, rule, rules)
+    if (rule->kind == TEXT_COUNTED)
+      add_count(result, rule->label, was_found(rule, record));
 }
 
 /* Where a running thread is caught varies, so only its callers count unless it has a name. */
-static char *key_of(const json_t *record, const judgement *outcome) {
-  const json_t *process = NULL, *thread = culprit_thread(field(record, "processes"), &process);
-  const json_t *frames = field(thread, "frames"), *first = innermost_own_frame(frames);
-  bool spins = field_is(thread, "wait", "none") && !flag_field(thread, "crashed");
-  buffer key = {0};
-  buffer_format(&key, "%s %s %s", verdict_names[outcome->verdict], outcome->cause,
-                text_field(process, "name"));
-  size_t taken = 0;
-  bool reached = false;
-  FOR_EACH (frame, frames) {
-    reached = reached || frame == first;
-    if (frame_phase(frame) != IN_PROGRAM || taken == FRAMES_IN_A_KEY)
-      break;
-    if (!reached || is_system_frame(frame) || (spins && frame == first && !*frame_function(frame)))
+static void add_stack(buffer *key, const thread_state *thread) {
+  const stack_frame *first = innermost_own_frame(thread->frames);
+  bool spins = thread->wait == WAIT_NONE && !thread->has_crashed;
+  size_t end = count_called_frames(thread->frames, thread->phase), taken = 0;
+  for (size_t i = first ? (size_t)(first - thread->frames) : end;
+       i < end && taken < FRAMES_IN_A_KEY; i++) {
+    const stack_frame *frame = &thread->frames[i];
+    if (is_system_frame(frame) || (spins && frame == first && !*frame_function(frame)))
       continue;
     char *identity = identify_frame(frame);
-    buffer_format(&key, " %s", identity);
+    buffer_format(key, " %s", identity);
     free(identity);
     taken++;
   }
+}
+
+static char *key_of(const process_state *processes, const judgement *outcome) {
+  culprit blamed = find_culprit(processes);
+  buffer key = {0};
+  buffer_format(&key, "%s %s %s", NAME_OF(verdict_kind, outcome->verdict), outcome->cause,
+                blamed.thread ? blamed.process->name : "");
+  if (blamed.thread)
+    add_stack(&key, blamed.thread);
   char *hashed = format_text("%016" PRIx64, hash_bytes(key.bytes, key.size, 0));
   buffer_free(&key);
   return hashed;
 }
 
-static json_t *find_group(const json_t *result, const char *key) {
-  FOR_EACH (group, field(result, "groups"))
-    if (field_is(group, "key", key))
+static char *end_of_output(const buffer *excerpt) {
+  if (!excerpt->size)
+    return NULL;
+  size_t skipped = excerpt->size > SHOWN_OUTPUT ? excerpt->size - SHOWN_OUTPUT : 0;
+  char *shown = printable(excerpt->bytes + skipped, excerpt->size - skipped, true);
+  replace_text(&shown, format_text("%s%s", skipped ? "[...] " : "", shown));
+  return shown;
+}
+
+failure_group group_of_one(int64_t cycle, const cycle_record *record, const judgement *outcome) {
+  return (failure_group){.key = key_of(record->processes, outcome),
+                         .verdict = outcome->verdict,
+                         .cause = copy_text(outcome->cause),
+                         .detail = outcome->detail ? copy_text(outcome->detail) : NULL,
+                         .count = 1,
+                         .cycle = cycle,
+                         .diagnosis = diagnose(outcome->verdict, outcome->cause, record->processes),
+                         .processes = COPY_LIST(process_state, record->processes),
+                         .end_of_stdout = end_of_output(&record->outputs[STREAM_OUT].excerpt),
+                         .end_of_stderr = end_of_output(&record->outputs[STREAM_ERROR].excerpt)};
+}
+
+static failure_group *find_group(const command_result *result, const char *key) {
+  FOR_EACH (failure_group, group, result->groups)
+    if (strcmp(group->key, key) == 0)
       return group;
   return NULL;
 }
 
-json_t *merge_group(json_t *result, json_t *group) {
-  json_t *twin = find_group(result, text_field(group, "key"));
-  if (!twin && size_of_field(result, "groups") >= MOST_GROUPS) {
-    json_t *rest = json_pack("{sssssssisb}", "key", text_field(group, "verdict"), "verdict",
-                             text_field(group, "verdict"), "cause",
-                             "further causes, not told apart", "count", 0, "is_remainder", true);
-    diagnose(rest);
-    twin = find_group(result, text_field(rest, "key"));
-    if (!twin)
-      json_array_append(array_field(result, "groups"), twin = rest);
-    json_decref(rest);
-  }
-  if (!twin) {
-    json_array_append(array_field(result, "groups"), group);
-    return group;
-  }
-  add_number(twin, "count", number_field(group, "count"));
-  return twin;
+static failure_group *remainder_for(command_result *result, verdict_kind verdict) {
+  static const char cause[] = "further causes, not told apart";
+  const char *key = NAME_OF(verdict_kind, verdict);
+  if (!find_group(result, key))
+    APPEND(result->groups, (failure_group){.key = copy_text(key),
+                                           .verdict = verdict,
+                                           .cause = copy_text(cause),
+                                           .diagnosis = diagnose(verdict, cause, NULL),
+                                           .is_remainder = true});
+  return find_group(result, key);
 }
 
-static void keep_end_of_output(json_t *group, const char *key, const buffer *excerpt) {
-  size_t skipped = excerpt->size > SHOWN_OUTPUT ? excerpt->size - SHOWN_OUTPUT : 0;
-  if (!excerpt->size)
-    return;
-  char *shown = printable(excerpt->bytes + skipped, excerpt->size - skipped, true);
-  set_formatted(group, key, "%s%s", skipped ? "[...] " : "", shown);
-  free(shown);
-}
-
-static json_t *add_failure(json_t *result, int64_t cycle, const message *record,
-                           const judgement *outcome) {
-  char *key = key_of(record->json, outcome);
-  json_t *group =
-      json_pack("{sssssosisI}", "key", key, "verdict", verdict_names[outcome->verdict], "cause",
-                text_value(outcome->cause), "count", 1, "cycle", (json_int_t)cycle);
-  if (!find_group(result, key)) {
-    if (outcome->detail)
-      set_text(group, "detail", outcome->detail);
-    json_object_set(group, "processes", field(record->json, "processes"));
-    keep_end_of_output(group, "stdout", &record->excerpts[0]);
-    keep_end_of_output(group, "stderr", &record->excerpts[1]);
-    diagnose(group);
+failure_group *merge_group(command_result *result, const failure_group *group) {
+  failure_group *kept = find_group(result, group->key);
+  if (!kept && length_of(result->groups) >= MOST_GROUPS)
+    kept = remainder_for(result, group->verdict);
+  if (!kept) {
+    kept = arraddnptr(result->groups, 1);
+    COPY(failure_group, kept, group);
+    return kept;
   }
-  json_t *kept = merge_group(result, group);
-  json_decref(group);
-  free(key);
+  add_wrapping(&kept->count, group->count);
+  append_texts(&kept->saved, group->saved);
   return kept;
 }
 
-json_t *add_cycle(json_t *result, const json_t *sought, int64_t cycle, const message *record,
-                  const judgement *outcome) {
-  const char *name = verdict_names[outcome->verdict];
-  add_number(result, "cycles", 1);
-  add_number(field(result, "verdicts"), name, 1);
-  add_number(result, "unexpected", !is_expected(result, name));
-  add_number(result, "spawn_retries", number_field(record->json, "spawn_retries"));
-  add_time(field(result, "time"), number_field(record->json, "time_us"));
-  FOR_EACH (wanted, sought) {
-    const json_t *found = json_array_get(field(record->json, "found"), wanted_at.index);
-    if (field_is(wanted, "rule", "count"))
-      add_number(field(result, "counts"), text_field(wanted, "label"), json_is_true(found));
-  }
-  return outcome->verdict == VERDICT_OK ? NULL : add_failure(result, cycle, record, outcome);
+static int commonest_first(const void *left_group, const void *right_group) {
+  const failure_group *left = left_group, *right = right_group;
+  return (left->count < right->count) - (left->count > right->count);
+}
+
+void sort_groups(run_results *results) {
+  FOR_EACH (command_result, result, results->commands)
+    sort_list(result->groups, sizeof *result->groups, commonest_first);
 }

@@ -1,21 +1,17 @@
-/* A command's result: counts, times, and its failures grouped by cause. Its size does not grow
- * with the number of cycles. docs/results.md gives the format. */
-#ifndef QUIETUS_HARNESS_GROUP_H
-#define QUIETUS_HARNESS_GROUP_H
+/* Adding cycles to a command's result, with its failures grouped by cause. */
+#ifndef QUIETUS_HARNESS_GROUP_GROUP_H
+#define QUIETUS_HARNESS_GROUP_GROUP_H
 
-#include "cycle/record.h"
-#include "verdict/verdict.h"
+#include "judge/verdict.h"
 
-#define BUCKETS_PER_DOUBLING 4
-
-json_t *new_result(const char *name, const json_t *words, const platform *where);
-json_t *result_for(const plan *command);
-bool is_expected(const json_t *result, const char *verdict_name);
-
-/* Counts the cycle. For one that is not ok, returns its group. */
-json_t *add_cycle(json_t *result, const json_t *sought, int64_t cycle, const message *record,
-                  const judgement *outcome);
-/* Adds one group's count to its twin, or else adds the group. Returns the one that is kept. */
-json_t *merge_group(json_t *result, json_t *group);
+/* Counts the cycle, and what the rules count in it. */
+void count_cycle(command_result *result, const text_rule *rules, const cycle_record *record,
+                 verdict_kind verdict);
+/* A group of this one cycle, which was not ok. */
+failure_group group_of_one(int64_t cycle, const cycle_record *record, const judgement *outcome);
+/* Adds the group's count to its twin's, or else adds a copy of it. Returns the one that is kept. */
+failure_group *merge_group(command_result *result, const failure_group *group);
+/* Puts the commonest groups first. */
+void sort_groups(run_results *results);
 
 #endif

@@ -1,6 +1,6 @@
 /* Reads a Linux image. On Windows no file is one. */
-#ifndef QUIETUS_HARNESS_ELF_H
-#define QUIETUS_HARNESS_ELF_H
+#ifndef QUIETUS_HARNESS_IMAGE_ELF_H
+#define QUIETUS_HARNESS_IMAGE_ELF_H
 
 #include <stdbool.h>
 

@@ -83,8 +83,8 @@ char *pe_build_id(const pe_image *image) {
                      image->image_size);
 }
 
-json_t *pe_imports(const pe_image *image) {
-  json_t *names = json_array();
+char **pe_imports(const pe_image *image) {
+  char **names = NULL;
   uint32_t address = u32(image->header + image->directories + (size_t)8 * PE_IMPORTS);
   unsigned char entry[IMPORT_SIZE];
   for (uint32_t i = 0; address && i < MOST_IMPORTS; i++) {
@@ -94,7 +94,7 @@ json_t *pe_imports(const pe_image *image) {
     for (uint32_t at = 0; at < sizeof name - 1; at++)
       if (!read_at(image, u32(entry + 12) + at, name + at, 1) || !name[at])
         break;
-    json_array_append_new(names, text_value(name));
+    append_text(&names, name);
   }
   return names;
 }
@@ -106,26 +106,25 @@ static int by_address(const void *left_export, const void *right_export) {
   return strcmp(left->name, right->name);
 }
 
-pe_export *pe_exports(const pe_image *image, size_t *count) {
+pe_export *pe_exports(const pe_image *image) {
   uint32_t base, size;
   unsigned char *table = pe_read_directory(image, PE_EXPORTS, &base, &size);
-  *count = 0;
   uint64_t named = size >= EXPORT_HEADER_SIZE ? u32(table + 24) : 0;
   uint64_t addresses = named ? (uint32_t)(u32(table + 28) - base) : 0;
   uint64_t names = named ? (uint32_t)(u32(table + 32) - base) : 0;
   uint64_t ordinals = named ? (uint32_t)(u32(table + 36) - base) : 0;
   if (names + 4 * named > size || ordinals + 2 * named > size)
     named = 0;
-  pe_export *exports = allocate((size_t)named * sizeof *exports);
+  pe_export *exports = NULL;
   for (uint64_t i = 0; i < named; i++) {
     uint64_t slot = addresses + (uint64_t)4 * u16(table + ordinals + 2 * i);
     uint32_t name = u32(table + names + 4 * i) - base;
     /* An address inside the table is a forwarder. */
     if (slot + 4 <= size && name < size && u32(table + slot) - base >= size)
-      exports[(*count)++] = (pe_export){u32(table + slot), format_text("%.1024s", table + name)};
+      APPEND(exports, (pe_export){u32(table + slot), format_text("%.1024s", table + name)});
   }
   free(table);
-  qsort(exports, *count, sizeof *exports, by_address);
+  sort_list(exports, sizeof *exports, by_address);
   return exports;
 }
 

@@ -1,8 +1,8 @@
 /* Reads a Windows image, from a file or from another process's memory. Any bytes are safe. */
-#ifndef QUIETUS_HARNESS_PE_H
-#define QUIETUS_HARNESS_PE_H
+#ifndef QUIETUS_HARNESS_IMAGE_PE_H
+#define QUIETUS_HARNESS_IMAGE_PE_H
 
-#include "support/json.h"
+#include "support/containers.h"
 
 enum { PE_MACHINE_X86 = 0x14c, PE_MACHINE_X64 = 0x8664, PE_MACHINE_ARM64 = 0xaa64 };
 enum { PE_EXPORTS = 0, PE_IMPORTS = 1, PE_FUNCTIONS = 3, PE_DEBUG = 6, PE_HEADER_SIZE = 4096 };
@@ -31,9 +31,9 @@ char *pe_build_id(const pe_image *image);
 /* A data directory's bytes, or NULL. */
 void *pe_read_directory(const pe_image *image, unsigned index, uint32_t *address, uint32_t *size);
 /* The names of the DLLs that it needs at load. */
-json_t *pe_imports(const pe_image *image);
-/* By rising address. */
-pe_export *pe_exports(const pe_image *image, size_t *count);
+char **pe_imports(const pe_image *image);
+/* A list, by rising address. */
+pe_export *pe_exports(const pe_image *image);
 /* The relative address of the section, or 0. */
 uint32_t pe_find_section(const pe_image *image, const char *name);
 /* Its bytes, or NULL. */

@@ -14,7 +14,7 @@ static const setting *find_letter(char letter, unsigned place) {
 }
 
 /* Moves `words` past the option's value if that is a word of its own. */
-static char *parse_option(char *const **words, unsigned place, json_t *settings) {
+static char *parse_option(char *const **words, unsigned place, command_settings *settings) {
   const char *word = **words;
   bool is_long = word[1] == '-';
   size_t length = is_long ? strcspn(word, "=") : 2;
@@ -27,28 +27,28 @@ static char *parse_option(char *const **words, unsigned place, json_t *settings)
     complaint = format_text("unknown option %s", is_long ? spelling : word);
   } else if ((which->kind == FLAG) == (text != NULL)) {
     complaint = format_text(text ? "%s takes no value" : "%s needs a value", spelling);
+  } else if (!text) {
+    set_flag(settings, which, true);
   } else {
-    json_t *value = text ? json_string_nocheck(text) : json_true();
-    char *problem = apply_setting(settings, which, value, NULL);
+    char *problem = apply_setting(settings, which, text, NULL);
     complaint = problem ? format_text("%s %s", spelling, problem) : NULL;
     free(problem);
-    json_decref(value);
   }
   free(spelling);
   return complaint;
 }
 
-char *parse_command_line(char *const *words, unsigned place, json_t *settings) {
+char *parse_command_line(char *const *words, unsigned place, command_settings *settings) {
   bool in_options = true;
   char *complaint = NULL;
   for (; *words && !complaint; words++) {
     if (!in_options || **words != '-' || !(*words)[1]) {
-      json_array_append_new(array_field(settings, "command"), json_string_nocheck(*words));
+      append_text(&settings->command, *words);
       in_options = in_options && !(place & (IN_STRESS | IN_AUDIT | IN_RUN));
     } else if (strcmp(*words, "--") == 0) {
       in_options = false;
     } else if (is_listed(*words, "-h --help")) {
-      set_flag(settings, "help", true);
+      settings->wants_help = true;
     } else {
       complaint = parse_option(&words, place, settings);
     }

@@ -1,11 +1,9 @@
 #include "plan/program.h"
 
 #include "image/file.h"
+#include "support/environment.h"
 #include "support/files.h"
 #include "support/text.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 #if defined(_WIN32) && (defined(_M_ARM64) || defined(__aarch64__))
 #define RUNNER_MACHINE PE_MACHINE_ARM64
@@ -37,7 +35,7 @@ static const char *machine_name(unsigned machine) {
                                        : "an unknown processor";
 }
 
-platform *platform_for(const char *program, const json_t *settings) {
+platform *platform_for(const char *program, const char *ucrt) {
   pe_image image;
   if (!open_pe_file(&image, program)) {
     if (HOST_IS_WINDOWS)
@@ -52,61 +50,55 @@ platform *platform_for(const char *program, const json_t *settings) {
   if (image.machine != RUNNER_MACHINE)
     fatal("%s has the wrong architecture: it is for %s, and this quietus runs %s Windows programs",
           program, machine_name(image.machine), machine_name(RUNNER_MACHINE));
-  return wine_platform(json_string_value(field(settings, "ucrt")));
+  return wine_platform(ucrt);
 }
 
-static json_t *search_path(const char *program, const platform *where, const json_t *settings) {
-  json_t *directories = json_array();
-  char *own = directory_of(program), *root = get_variable("SystemRoot");
-  append_formatted(directories, "%s", own);
+static char **search_path(const char *program, const platform *where,
+                          const command_settings *settings) {
+  char **directories = NULL, *root = get_variable("SystemRoot");
+  APPEND(directories, directory_of(program));
   if (where->is_wine)
-    append_formatted(directories, "%s/drive_c/windows/system32", where->prefix);
+    append_formatted(&directories, "%s/drive_c/windows/system32", where->prefix);
   else
-    append_formatted(directories, "%s/System32", root ? root : "C:/Windows");
-  append_formatted(directories, "%s",
-                   field(settings, "directory") ? text_field(settings, "directory") : ".");
-  json_array_extend(directories, field(settings, "library-path"));
-  json_t *listed = split_variable(where->is_wine ? "WINEPATH" : "PATH", ";");
-  FOR_EACH (entry, listed) {
-    char *local = to_host_path(where, as_text(entry));
-    append_formatted(directories, "%s", local);
-    free(local);
-  }
-  json_decref(listed);
+    append_formatted(&directories, "%s/System32", root ? root : "C:/Windows");
+  append_text(&directories, settings->directory ? settings->directory : ".");
+  append_texts(&directories, settings->library_path);
+  char **listed = split_variable(where->is_wine ? "WINEPATH" : "PATH", ";");
+  FOR_EACH_TEXT (entry, listed)
+    APPEND(directories, to_host_path(where, entry));
+  free_texts(listed);
   free(root);
-  free(own);
   return directories;
 }
 
-static char *find_library(const char *name, const json_t *directories) {
+static char *find_library(const char *name, char *const *directories) {
   char *found = NULL;
-  FOR_EACH (directory, directories) {
-    json_t *names = found ? NULL : list_directory(as_text(directory));
-    FOR_EACH (candidate, names)
-      if (!found && same_letters(as_text(candidate), name))
-        found = format_text("%s/%s", as_text(directory), as_text(candidate));
-    json_decref(names);
+  FOR_EACH_TEXT (directory, directories) {
+    char **names = found ? NULL : list_directory(directory);
+    FOR_EACH_TEXT (candidate, names)
+      if (!found && same_letters(candidate, name))
+        found = format_text("%s/%s", directory, candidate);
+    free_texts(names);
   }
   return found;
 }
 
-static char *check_imports(const char *path, const json_t *directories, json_t *seen) {
+static char *check_imports(const char *path, char *const *directories, char ***seen) {
   pe_image image;
   if (!open_pe_file(&image, path))
     return format_text("%s is not a DLL", path);
-  json_t *imports = pe_imports(&image);
+  char **imports = pe_imports(&image);
   close_pe_file(&image);
   char *problem = image.machine == RUNNER_MACHINE
                       ? NULL
                       : format_text("%s has the wrong architecture: it is for %s", path,
                                     machine_name(image.machine));
-  FOR_EACH (import, imports) {
-    const char *name = as_text(import);
+  FOR_EACH_TEXT (name, imports) {
     /* These are the system's aliases, not files. */
-    if (problem || field(seen, name) || starts_with_letters(name, "api-ms-") ||
+    if (problem || has_text(*seen, name) || starts_with_letters(name, "api-ms-") ||
         starts_with_letters(name, "ext-ms-"))
       continue;
-    set_flag(seen, name, true);
+    append_text(seen, name);
     char *library = find_library(name, directories);
     problem = library ? check_imports(library, directories, seen)
                       : format_text("the DLL %s, which %s needs, is missing; put it beside the "
@@ -114,14 +106,15 @@ static char *check_imports(const char *path, const json_t *directories, json_t *
                                     name, base_name(path));
     free(library);
   }
-  json_decref(imports);
+  free_texts(imports);
   return problem;
 }
 
-char *explain_load_failure(const char *program, const platform *where, const json_t *settings) {
-  json_t *directories = search_path(program, where, settings), *seen = json_object();
-  char *problem = check_imports(program, directories, seen);
-  json_decref(seen);
-  json_decref(directories);
+char *explain_load_failure(const char *program, const platform *where,
+                           const command_settings *settings) {
+  char **directories = search_path(program, where, settings), **seen = NULL;
+  char *problem = check_imports(program, directories, &seen);
+  free_texts(seen);
+  free_texts(directories);
   return problem;
 }

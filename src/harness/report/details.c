@@ -1,17 +1,16 @@
-/* Stacks, groups and findings as plain text. */
-#include "report/words.h"
+#include "report/details.h"
 
-#include "capture/phase.h"
-#include "group/diagnose.h"
-#include "group/findings.h"
+#include "judge/diagnose.h"
 #include "support/text.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum { BRIEF_FRAMES = 16, BRIEF_OTHER_FRAMES = 8, BRIEF_THREADS = 4, BRIEF_GROUPS = 5 };
-enum { BRIEF_OUTPUT_LINES = 4, BRIEF_NAME = 110, WRAP_WIDTH = 92 };
+enum { BRIEF_FRAMES = 16, BRIEF_OTHER_FRAMES = 8, BRIEF_THREADS = 4, BRIEF_PROCESSES = 6 };
+enum { BRIEF_GROUPS = 5, BRIEF_OUTPUT_LINES = 4, BRIEF_NAME = 110, WRAP_WIDTH = 92 };
+
+/* Any further from an export, and its name says nothing about the code. */
+enum { NEAR_AN_EXPORT = 1024 };
 
 static void add_paragraph(buffer *out, const char *indent, const char *label, const char *text) {
   for (int margin = (int)strlen(label); *text; label = "") {
@@ -24,100 +23,129 @@ static void add_paragraph(buffer *out, const char *indent, const char *label, co
   }
 }
 
-static void write_frame(buffer *out, const char *indent, const json_t *frame, bool in_full) {
-  const char *module = base_name(text_field(frame, "module"));
-  int longest = in_full ? INT16_MAX : BRIEF_NAME;
-  FOR_EACH (entry, field(frame, "source")) {
-    const char *function = text_field(entry, "function"), *file = text_field(entry, "file");
-    char *where = field(entry, "line")
-                      ? format_text("  %s:%" PRId64, in_full ? file : base_name(file),
-                                    number_field(entry, "line"))
-                      : copy_text("");
-    bool inlined = entry_at.index + 1 < size_of_field(frame, "source");
-    add_line(out, indent, "%.*s%s%s  [%s]", longest, function,
-             strlen(function) > (size_t)longest ? "..." : "", where, inlined ? "inlined" : module);
-    free(where);
-  }
-  if (size_of_field(frame, "source"))
-    return;
-  bool near = field(frame, "export") && !flag_field(frame, "exact");
+static void write_raw_frame(buffer *out, const char *indent, const stack_frame *frame,
+                            int longest) {
+  bool is_near =
+      frame->export_name && !frame->is_exact && frame->offset - frame->export_at <= NEAR_AN_EXPORT;
   add_line(out, indent, "%s%s%s+0x%" PRIx64 "%s%.*s%s%s", frame_function(frame),
-           *frame_function(frame) ? "  " : "", module, number_field(frame, "offset"),
-           near ? "  (approximately " : "", longest, near ? text_field(frame, "export") : "",
-           near ? ")" : "",
-           flag_field(frame, "stale") ? "  [the file on disk is another build]" : "");
+           *frame_function(frame) ? "  " : "", module_name(frame), frame->offset,
+           is_near ? "  (approximately " : "", longest, is_near ? frame->export_name : "",
+           is_near ? ")" : "", frame->is_stale ? "  [the file on disk is another build]" : "");
 }
 
-static void write_frames(buffer *out, const char *indent, const json_t *frames, size_t brief_limit,
-                         bool in_full) {
-  FOR_EACH (frame, frames)
-    if (in_full || frame_at.index < brief_limit)
-      write_frame(out, indent, frame, in_full);
-  if (!in_full && json_array_size(frames) > brief_limit)
-    add_line(out, indent, "(%zu more frames)", json_array_size(frames) - brief_limit);
-  if (!json_array_size(frames))
+static void write_frame(buffer *out, const char *indent, const stack_frame *frame, bool in_full) {
+  int longest = in_full ? INT16_MAX : BRIEF_NAME;
+  if (!frame->source)
+    write_raw_frame(out, indent, frame, longest);
+  FOR_EACH (const source_place, place, frame->source) {
+    const char *file = or_empty(place->file);
+    char *where = place->line
+                      ? format_text("  %s:%" PRId64, in_full ? file : base_name(file), place->line)
+                      : copy_text("");
+    add_line(out, indent, "%.*s%s%s  [%s]", longest, place->function,
+             strlen(place->function) > (size_t)longest ? "..." : "", where,
+             place == &arrlast(frame->source) ? module_name(frame) : "inlined");
+    free(where);
+  }
+}
+
+static void write_frames(buffer *out, const char *indent, const stack_frame *frames,
+                         size_t brief_limit, bool in_full) {
+  size_t count = length_of(frames), shown = in_full || count < brief_limit ? count : brief_limit;
+  for (size_t i = 0; i < shown; i++)
+    write_frame(out, indent, &frames[i], in_full);
+  if (shown < count)
+    add_line(out, indent, "(%zu more frames)", count - shown);
+  if (!count)
     add_line(out, indent, "(no stack)");
 }
 
-static void add_thread_title(buffer *title, const json_t *thread) {
-  buffer_format(title, "%s%" PRId64, title->size ? ", " : "", number_field(thread, "id"));
-  if (field(thread, "name"))
-    buffer_format(title, " '%s'", text_field(thread, "name"));
-  if (field(thread, "task"))
-    buffer_format(title, " in task '%s'", text_field(thread, "task"));
+static const char *activity_of(const thread_state *thread) {
+  if (thread->has_crashed || thread->phase || thread->is_exiting)
+    return thread->has_crashed ? "crashed" : "exiting";
+  return thread->wait == WAIT_FOREVER || thread->wait == WAIT_FOR_SIGNAL ? "waiting with no timeout"
+         : thread->wait == WAIT_FOR_LOCK                                 ? "waiting for a lock"
+         : thread->wait == WAIT_NONE                                     ? "running"
+                                                                         : "sleeping or waiting";
 }
 
-static const char *activity_of(const json_t *thread) {
-  return flag_field(thread, "crashed")                                         ? "crashed"
-         : thread_phase(thread) != IN_PROGRAM || flag_field(thread, "exiting") ? "exiting"
-         : field_is(thread, "wait", "forever") ? "waiting with no timeout"
-         : field_is(thread, "wait", "lock")    ? "waiting for a lock"
-         : field_is(thread, "wait", "none")    ? "running"
-                                               : "sleeping or waiting";
+/* Threads that stand in the same place. */
+typedef struct thread_set {
+  const thread_state *first;
+  size_t count;
+  buffer title;
+} thread_set;
+
+static void add_to_set(thread_set *set, const thread_state *thread) {
+  if (!set->count++)
+    set->first = thread;
+  buffer_format(&set->title, "%s%" PRIu32, set->title.size ? ", " : "", thread->id);
+  if (thread->name)
+    buffer_format(&set->title, " '%s'", thread->name);
+  if (thread->task)
+    buffer_format(&set->title, " in task '%s'", thread->task);
 }
 
-/* Lists of the threads that stand in the same place, the culprit's first. */
-static json_t *gather_threads(const json_t *process, const json_t *culprit) {
-  json_t *by_stack = json_object(), *sets = json_array();
-  FOR_EACH (thread, field(process, "threads")) {
-    char *stack = json_dumps(field(thread, "frames"), JSON_COMPACT);
-    const char *key = stack && thread != culprit ? stack : "";
-    if (!field(by_stack, key))
-      json_array_insert(sets, thread == culprit ? 0 : json_array_size(sets),
-                        array_field(by_stack, key));
-    json_array_append(field(by_stack, key), thread);
-    free(stack);
+static uint64_t hash_stack(const stack_frame *frames) {
+  uint64_t hash = 0;
+  FOR_EACH (const stack_frame, frame, frames)
+    hash = hash_bytes(module_name(frame), strlen(module_name(frame)), hash + frame->offset);
+  return hash;
+}
+
+/* The culprit is alone in the first. */
+static thread_set *gather_threads(const process_state *process, culprit blamed) {
+  thread_set *sets = NULL;
+  id_map *places = NULL;
+  if (blamed.process == process) {
+    APPEND(sets, (thread_set){0});
+    add_to_set(sets, blamed.thread);
   }
-  json_decref(by_stack);
+  FOR_EACH (const thread_state, thread, process->threads) {
+    if (thread == blamed.thread)
+      continue;
+    uint64_t key = hash_stack(thread->frames);
+    if (look_up_id(places, key) == NOT_FOUND) {
+      map_id(&places, key, length_of(sets));
+      APPEND(sets, (thread_set){0});
+    }
+    add_to_set(&sets[look_up_id(places, key)], thread);
+  }
+  free_id_map(places);
   return sets;
 }
 
-void write_stacks(buffer *out, const json_t *processes, bool in_full) {
-  const json_t *unused, *culprit = culprit_thread(processes, &unused);
-  FOR_EACH (process, processes) {
-    json_t *sets = gather_threads(process, culprit);
-    FOR_EACH (set, sets) {
-      if (!in_full && set_at.index == BRIEF_THREADS) {
-        add_line(out, "    ", "(%zu more stacks)", json_array_size(sets) - BRIEF_THREADS);
-        break;
-      }
-      buffer title = {0};
-      FOR_EACH (thread, set)
-        add_thread_title(&title, thread);
-      const json_t *first = json_array_get(set, 0);
-      add_line(out, "    ", "%s %" PRId64 ", thread%s %s: %s", text_field(process, "name"),
-               number_field(process, "pid"), json_array_size(set) > 1 ? "s" : "", title.bytes,
-               activity_of(first));
-      write_frames(out, "      ", field(first, "frames"),
-                   first == culprit ? BRIEF_FRAMES : BRIEF_OTHER_FRAMES, in_full);
-      if (field(first, "created_at")) {
-        add_line(out, "      ", "started from:");
-        write_frames(out, "        ", field(first, "created_at"), BRIEF_OTHER_FRAMES, in_full);
-      }
-      buffer_free(&title);
+static void write_process(buffer *out, const process_state *process, culprit blamed, bool in_full) {
+  thread_set *sets = gather_threads(process, blamed);
+  size_t count = length_of(sets), shown = in_full || count < BRIEF_THREADS ? count : BRIEF_THREADS;
+  for (size_t i = 0; i < shown; i++) {
+    const thread_state *first = sets[i].first;
+    add_line(out, "    ", "%s %" PRIu32 ", thread%s %s: %s", process->name, process->pid,
+             sets[i].count > 1 ? "s" : "", sets[i].title.bytes, activity_of(first));
+    write_frames(out, "      ", first->frames,
+                 first == blamed.thread ? BRIEF_FRAMES : BRIEF_OTHER_FRAMES, in_full);
+    if (first->created_at) {
+      add_line(out, "      ", "started from:");
+      write_frames(out, "        ", first->created_at, BRIEF_OTHER_FRAMES, in_full);
     }
-    json_decref(sets);
   }
+  if (shown < count)
+    add_line(out, "    ", "(%zu more stacks)", count - shown);
+  FOR_EACH (thread_set, set, sets)
+    buffer_free(&set->title);
+  arrfree(sets);
+}
+
+void write_stacks(buffer *out, const process_state *processes, bool in_full) {
+  culprit blamed = find_culprit(processes);
+  size_t left_out = 0;
+  FOR_EACH (const process_state, process, processes)
+    if (in_full || process - processes < BRIEF_PROCESSES || process == blamed.process)
+      write_process(out, process, blamed, in_full);
+    else
+      left_out++;
+  if (left_out)
+    add_line(out, "    ", "(%zu more processes)", left_out);
 }
 
 static void write_output(buffer *out, const char *label, const char *text, bool in_full) {
@@ -132,81 +160,74 @@ static void write_output(buffer *out, const char *label, const char *text, bool 
   }
 }
 
-void write_group(buffer *out, const json_t *group, bool in_full) {
-  add_line(out, "  ", "%s x %s: %s", count_phrase(number_field(group, "count")).text,
-           text_field(group, "verdict"), text_field(group, "summary"));
-  if (field(group, "detail"))
-    add_line(out, "    ", "cycle %" PRId64 ": %s", number_field(group, "cycle"),
-             text_field(group, "detail"));
-  add_paragraph(out, "    ", "fix: ", text_field(group, "fix"));
-  write_stacks(out, field(group, "processes"), in_full);
-  write_output(out, "stdout", text_field(group, "stdout"), in_full);
-  write_output(out, "stderr", text_field(group, "stderr"), in_full);
-  FOR_EACH (path, field(group, "saved"))
-    if (in_full || !path_at.index)
-      add_line(out, "    ", "saved in %s", as_text(path));
+void write_group(buffer *out, const failure_group *group, bool in_full) {
+  add_line(out, "  ", "%s x %s: %s", count_phrase(group->count).text,
+           NAME_OF(verdict_kind, group->verdict), group->diagnosis.summary);
+  if (group->detail)
+    add_line(out, "    ", "cycle %" PRId64 ": %s", group->cycle, group->detail);
+  add_paragraph(out, "    ", "fix: ", or_empty(group->diagnosis.fix));
+  write_stacks(out, group->processes, in_full);
+  write_output(out, "stdout", or_empty(group->end_of_stdout), in_full);
+  write_output(out, "stderr", or_empty(group->end_of_stderr), in_full);
+  for (size_t i = 0; i < length_of(group->saved) && (in_full || !i); i++)
+    add_line(out, "    ", "saved in %s", group->saved[i]);
 }
 
-static void write_finding(buffer *out, const json_t *finding, size_t number, bool in_full) {
-  add_line(out, "\n  ", "%zu. [%s] %s: %s", number, text_field(finding, "kind"),
-           text_field(finding, "process"), text_field(finding, "title"));
-  add_paragraph(out, "    ", "", text_field(finding, "effect"));
-  add_paragraph(out, "    ", "fix: ", text_field(finding, "fix"));
-  if (size_of_field(finding, "frames")) {
-    add_line(out, "    ",
-             "the exiting thread, %s time%s:", count_phrase(number_field(finding, "count")).text,
-             number_field(finding, "count") == 1 ? "" : "s");
-    write_frames(out, "      ", field(finding, "frames"), BRIEF_FRAMES, in_full);
+static void write_finding(buffer *out, const audit_finding *finding, size_t number, bool in_full) {
+  add_line(out, "\n  ", "%zu. [%s] %s: %s", number, NAME_OF(finding_kind, finding->kind),
+           finding->process, finding->title);
+  add_paragraph(out, "    ", "", finding->effect);
+  add_paragraph(out, "    ", "fix: ", finding->fix);
+  if (finding->frames) {
+    add_line(out, "    ", "the exiting thread, %s time%s:", count_phrase(finding->count).text,
+             finding->count == 1 ? "" : "s");
+    write_frames(out, "      ", finding->frames, BRIEF_FRAMES, in_full);
   }
-  const json_t *other = field(finding, "other");
-  if (other) {
-    add_line(out, "    ", "thread %" PRId64 ", which %s:", number_field(other, "id"),
-             text_field(other, "standing"));
-    write_frames(out, "      ", field(other, "frames"), BRIEF_OTHER_FRAMES, in_full);
+  if (finding->other) {
+    add_line(out, "    ", "thread %" PRIu32 ", which %s:", finding->other->id,
+             finding->other->standing);
+    write_frames(out, "      ", finding->other->frames, BRIEF_OTHER_FRAMES, in_full);
   }
 }
 
-void write_audit(buffer *out, const json_t *audit, bool in_full) {
-  size_t count = count_findings(audit, "finding");
-  add_line(out, "  ", "%s finding%s in what could be watched (%s process%s; exit code %" PRId64 ")",
-           count ? count_phrase((int64_t)count).text : "no", count == 1 ? "" : "s",
-           count_phrase(number_field(audit, "watched")).text,
-           number_field(audit, "watched") == 1 ? "" : "es", number_field(audit, "code"));
-  FOR_EACH (finding, field(audit, "findings"))
-    if (field_is(finding, "level", "finding"))
-      write_finding(out, finding, finding_at.index + 1, in_full);
+static void write_audit(buffer *out, const audit_report *audit, bool has_exited, bool in_full) {
+  int64_t count = count_findings(audit);
+  char *ending =
+      has_exited ? format_text("exit code %" PRId64, audit->code) : copy_text("no exit code");
+  add_line(out, "  ", "%s finding%s in what could be watched (%s process%s; %s)",
+           count ? count_phrase(count).text : "no", count == 1 ? "" : "s",
+           count_phrase(audit->watched).text, audit->watched == 1 ? "" : "es", ending);
+  free(ending);
+  FOR_EACH (const audit_finding, finding, audit->findings)
+    if (finding->level == LEVEL_FINDING)
+      write_finding(out, finding, (size_t)(finding - audit->findings) + 1, in_full);
     else
-      add_line(out, finding_at.index == count ? "\n  " : "  ", "%s: [%s] %s: %s",
-               text_field(finding, "level"), text_field(finding, "kind"),
-               text_field(finding, "process"), text_field(finding, "title"));
-  if (size_of_field(audit, "processes")) {
+      add_line(out, finding - audit->findings == count ? "\n  " : "  ", "%s: [%s] %s: %s",
+               NAME_OF(finding_level, finding->level), NAME_OF(finding_kind, finding->kind),
+               finding->process, finding->title);
+  if (audit->processes) {
     add_line(out, "\n  ", "Threads alive when the exit began:");
-    write_stacks(out, field(audit, "processes"), in_full);
+    write_stacks(out, audit->processes, in_full);
   }
   add_line(out, "\n  ", "Not watched:");
-  FOR_EACH (sentence, field(audit, "unwatched"))
-    add_paragraph(out, "    ", "- ", as_text(sentence));
+  FOR_EACH_TEXT (sentence, audit->unwatched)
+    add_paragraph(out, "    ", "- ", sentence);
 }
 
-static bool is_commoner(const json_t *left, const json_t *right) {
-  return number_field(left, "count") > number_field(right, "count");
-}
-
-void write_details(buffer *out, const json_t *result, bool in_full) {
-  json_t *groups = field(result, "groups");
-  sort_array(groups, is_commoner);
-  FOR_EACH (group, groups) {
+void write_details(buffer *out, const command_result *result, bool in_full) {
+  size_t count = length_of(result->groups);
+  size_t shown = in_full || count < BRIEF_GROUPS ? count : BRIEF_GROUPS;
+  for (size_t i = 0; i < shown; i++) {
     buffer_add_text(out, "\n");
-    if (!in_full && group_at.index == BRIEF_GROUPS) {
-      add_line(out, "  ", "(%zu rarer causes; `quietus report` shows them from a --json file)",
-               json_array_size(groups) - BRIEF_GROUPS);
-      break;
-    }
-    write_group(out, group, in_full);
+    write_group(out, &result->groups[i], in_full);
   }
+  if (shown < count)
+    add_line(out, "\n  ", "(%zu rarer causes; `quietus report` shows them from a --json file)",
+             count - shown);
   /* After the run's own failure, which matters more than what was found in it. */
-  if (field(result, "audit")) {
-    buffer_add(out, "\n", json_array_size(groups) != 0);
-    write_audit(out, field(result, "audit"), in_full);
+  if (result->audit) {
+    buffer_add(out, "\n", count != 0);
+    write_audit(out, result->audit,
+                !result->verdicts[VERDICT_HANG] && !result->verdicts[VERDICT_EXIT_HANG], in_full);
   }
 }

@@ -1,80 +1,89 @@
 #include "report/matrix.h"
 
-#include "report/results.h"
 #include "report/words.h"
 #include "support/text.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-bool is_in_matrix(const json_t *result) { return field(result, "row") && field(result, "column"); }
+bool is_in_matrix(const command_result *result) { return result->row && result->column; }
 
-json_t *make_matrix(const json_t *results) {
-  json_t *matrix = json_pack("{s{}s{}}", "rows", "columns");
-  FOR_EACH (result, field(results, "commands")) {
+static char *shown(const char *text) { return printable(text, strlen(text), false); }
+
+static char *describe_cell(const matrix_cell *cell) {
+  if (!cell->is_used)
+    return copy_text("-");
+  return format_text(
+      "%s%s/%s%s%s%s", cell->unexpected ? "!" : "", count_phrase(cell->failures).text,
+      count_phrase(cell->cycles).text, cell->counted ? " (" : "",
+      cell->counted ? count_phrase(cell->counted).text : "", cell->counted ? ")" : "");
+}
+
+static void add_to_cell(table_row *row, size_t column, const command_result *result) {
+  while (length_of(row->cells) <= column)
+    APPEND(row->cells, (matrix_cell){0});
+  matrix_cell *cell = &row->cells[column];
+  cell->is_used = true;
+  add_wrapping(&cell->cycles, result->cycles);
+  add_wrapping(&cell->failures, failures_of(result).failures);
+  add_wrapping(&cell->unexpected, result->unexpected);
+  FOR_EACH (const counter, counted, result->counts)
+    add_wrapping(&cell->counted, counted->count);
+}
+
+static void add_row(table_row **rows, const char *name) {
+  APPEND(*rows, (table_row){0});
+  APPEND(arrlast(*rows).texts, shown(name));
+}
+
+table_row *make_matrix(const run_results *results) {
+  table_row *rows = NULL;
+  text_map *row_places = NULL, *column_places = NULL;
+  FOR_EACH (const command_result, result, results->commands) {
     if (!is_in_matrix(result))
       continue;
-    json_t *row = object_field(field(matrix, "rows"), text_field(result, "row"));
-    json_t *cell = object_field(row, text_field(result, "column")), *count;
-    set_flag(field(matrix, "columns"), text_field(result, "column"), true);
-    add_number(cell, "cycles", failures_of(result).cycles);
-    add_number(cell, "failures", failures_of(result).failures);
-    add_number(cell, "unexpected", number_field(result, "unexpected"));
-    const char *label;
-    json_object_foreach (field(result, "counts"), label, count)
-      add_number(cell, "counted", json_integer_value(count));
+    if (!rows)
+      add_row(&rows, "");
+    if (look_up_text(column_places, result->column) == NOT_FOUND) {
+      map_text(&column_places, result->column, length_of(rows->texts) - 1);
+      APPEND(rows->texts, shown(result->column));
+    }
+    if (look_up_text(row_places, result->row) == NOT_FOUND) {
+      map_text(&row_places, result->row, length_of(rows));
+      add_row(&rows, result->row);
+    }
+    add_to_cell(&rows[look_up_text(row_places, result->row)],
+                look_up_text(column_places, result->column), result);
   }
-  return matrix;
+  for (size_t i = 1; i < length_of(rows); i++)
+    for (size_t column = 0; column + 1 < length_of(rows->texts); column++) {
+      if (column == length_of(rows[i].cells))
+        APPEND(rows[i].cells, (matrix_cell){0});
+      APPEND(rows[i].texts, describe_cell(&rows[i].cells[column]));
+    }
+  free_text_map(row_places);
+  free_text_map(column_places);
+  return rows;
 }
 
-static json_t *shown(const char *text) {
-  char *safe = printable(text, strlen(text), false);
-  json_t *value = json_string(safe);
-  free(safe);
-  return value;
-}
-
-static void add_cell(json_t *line, const json_t *cell) {
-  int64_t counted = number_field(cell, "counted");
-  if (!cell)
-    append_formatted(line, "-");
-  else
-    append_formatted(line, "%s%s/%s%s%s%s", number_field(cell, "unexpected") ? "!" : "",
-                     count_phrase(number_field(cell, "failures")).text,
-                     count_phrase(number_field(cell, "cycles")).text, counted ? " (" : "",
-                     counted ? count_phrase(counted).text : "", counted ? ")" : "");
-}
-
-json_t *matrix_as_text(const json_t *matrix) {
-  json_t *lines = json_pack("[[s]]", ""), *row, *unused;
-  const char *name, *column;
-  json_object_foreach (field(matrix, "columns"), column, unused)
-    json_array_append_new(json_array_get(lines, 0), shown(column));
-  json_object_foreach (field(matrix, "rows"), name, row) {
-    json_t *line = json_pack("[o]", shown(name));
-    json_object_foreach (field(matrix, "columns"), column, unused)
-      add_cell(line, field(row, column));
-    json_array_append_new(lines, line);
+void free_table(table_row *rows) {
+  FOR_EACH (table_row, row, rows) {
+    free_texts(row->texts);
+    arrfree(row->cells);
   }
-  return lines;
+  arrfree(rows);
 }
 
-char *matrix_legend(const json_t *results) {
-  json_t *labels = json_object(), *unused;
-  FOR_EACH (result, field(results, "commands"))
-    if (is_in_matrix(result))
-      json_object_update(labels, field(result, "counts"));
-  buffer legend = {0};
-  buffer_add_text(&legend, "Cells are failed/run");
-  const char *label, *before = " (";
-  json_object_foreach (labels, label, unused) {
-    buffer_format(&legend, "%s%s", before, label);
-    before = " + ";
-  }
-  buffer_format(&legend, "%s; ! marks a verdict that was not expected.",
-                json_object_size(labels) ? ")" : "");
-  json_decref(labels);
-  char *safe = printable(legend.bytes, legend.size, false);
-  buffer_free(&legend);
-  return safe;
+char *matrix_legend(const run_results *results) {
+  char **labels = NULL;
+  FOR_EACH (const command_result, result, results->commands)
+    FOR_EACH (const counter, counted, result->counts)
+      if (is_in_matrix(result) && !has_text(labels, counted->label))
+        append_text(&labels, counted->label);
+  char *joined = join_texts(labels, " + ");
+  char *legend = format_text("Cells are failed/run%s%s%s; ! marks a verdict that was not expected.",
+                             labels ? " (" : "", joined, labels ? ")" : "");
+  replace_text(&legend, shown(legend));
+  free(joined);
+  free_texts(labels);
+  return legend;
 }

@@ -1,16 +1,25 @@
 /* The commands that name a row and a column, added up into a table. */
-#ifndef QUIETUS_HARNESS_MATRIX_H
-#define QUIETUS_HARNESS_MATRIX_H
+#ifndef QUIETUS_HARNESS_REPORT_MATRIX_H
+#define QUIETUS_HARNESS_REPORT_MATRIX_H
 
-#include "support/json.h"
+#include "records/results.h"
 
-/* {rows: {ROW: {COLUMN: cell}}, columns: {COLUMN: true}}, in order of first appearance. A cell is
- * {cycles, failures, unexpected, counted}. */
-json_t *make_matrix(const json_t *results);
-bool is_in_matrix(const json_t *result);
-/* The table as rows of text, the heading first. A missing cell is "-". */
-json_t *matrix_as_text(const json_t *matrix);
+typedef struct matrix_cell {
+  bool is_used;
+  int64_t cycles, failures, unexpected, counted;
+} matrix_cell;
+
+/* A table is a list of these, the heading first. */
+typedef struct table_row {
+  char **texts;
+  matrix_cell *cells; /* in a matrix, one for each text but the first; none in the heading */
+} table_row;
+
+bool is_in_matrix(const command_result *result);
+/* Rows and columns are in order of first appearance. NULL if no command is in it. */
+table_row *make_matrix(const run_results *results);
+void free_table(table_row *rows);
 /* What the cells' figures mean. */
-char *matrix_legend(const json_t *results);
+char *matrix_legend(const run_results *results);
 
 #endif

@@ -1,6 +1,6 @@
 /* Exact binomial statistics. No approximation holds at the rates that matter here. */
-#ifndef QUIETUS_HARNESS_STATISTICS_H
-#define QUIETUS_HARNESS_STATISTICS_H
+#ifndef QUIETUS_HARNESS_REPORT_STATISTICS_H
+#define QUIETUS_HARNESS_REPORT_STATISTICS_H
 
 #include <stdint.h>
 

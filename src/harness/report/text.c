@@ -1,13 +1,11 @@
 #include "report/render.h"
 
+#include "report/details.h"
 #include "report/matrix.h"
-#include "report/results.h"
-#include "report/words.h"
-#include "support/files.h"
+#include "support/environment.h"
 #include "support/text.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <uv.h>
 
@@ -31,60 +29,67 @@ void print_report(const buffer *text, FILE *to) {
     fatal("cannot write the report: %s", strerror(errno));
 }
 
-static void write_table(buffer *out, const json_t *lines, bool in_colour) {
-  size_t *widths = allocate(json_array_size(json_array_get(lines, 0)) * sizeof *widths);
-  FOR_EACH (line, lines)
-    FOR_EACH (cell, line)
-      if (text_width(as_text(cell)) > widths[cell_at.index])
-        widths[cell_at.index] = text_width(as_text(cell));
-  FOR_EACH (line, lines) {
-    FOR_EACH (cell, line) {
-      int gap = (int)(widths[cell_at.index] - text_width(as_text(cell)));
-      bool marked = in_colour && cell_at.index && line_at.index && *as_text(cell) == '!';
-      buffer_format(out, "%*s%s%s%s%*s", cell_at.index ? gap + 2 : 0, "", marked ? RED : "",
-                    as_text(cell), marked ? PLAIN : "", cell_at.index ? 0 : gap, "");
+static void write_table(buffer *out, const table_row *rows, bool in_colour) {
+  size_t count = length_of(rows->texts), *widths = allocate(count * sizeof *widths);
+  FOR_EACH (const table_row, row, rows)
+    for (size_t i = 0; i < count; i++)
+      if (text_width(row->texts[i]) > widths[i])
+        widths[i] = text_width(row->texts[i]);
+  FOR_EACH (const table_row, row, rows) {
+    for (size_t i = 0; i < count; i++) {
+      int gap = (int)(widths[i] - text_width(row->texts[i]));
+      bool marked = in_colour && i && row->cells && row->cells[i - 1].unexpected;
+      buffer_format(out, "%*s%s%s%s%*s", i ? gap + 2 : 0, "", marked ? RED : "", row->texts[i],
+                    marked ? PLAIN : "", i ? 0 : gap, "");
     }
     buffer_add_text(out, "\n");
   }
   free(widths);
 }
 
-static void write_command(buffer *out, const json_t *result, const report *content) {
-  bool failed = has_findings(result);
-  const char *colour = failed ? RED : why_incomplete(result) ? "" : GREEN;
-  char *mark = format_text("%s%s%s ", content->in_colour ? colour : "", outcome_of(result),
+static void write_command(buffer *out, const command_result *result, const report *content) {
+  command_outcome outcome = outcome_of(result);
+  const char *colour = outcome == OUTCOME_FAIL ? RED : outcome == OUTCOME_PASS ? GREEN : "";
+  char *mark = format_text("%s%s%s ", content->in_colour ? colour : "", outcome_word(result),
                            content->in_colour ? PLAIN : "");
+  char *headline = headline_of(result);
   buffer_add(out, "\n", out->size != 0);
-  add_line(out, mark, "%s", text_field(result, "name"));
+  add_line(out, mark, "%s", headline);
   write_summary(out, result);
-  if (failed || content->in_full || field(result, "audit"))
+  if (outcome == OUTCOME_FAIL || content->in_full || result->audit)
     write_details(out, result, content->in_full);
+  free(headline);
   free(mark);
 }
 
+/* A matrix's cell shows how many cycles ran, so that alone needs no lines of its own. */
+static bool needs_own_lines(const command_result *result, bool in_full) {
+  return !is_in_matrix(result) || outcome_of(result) == OUTCOME_FAIL || result->unfinished ||
+         result->not_watched || (in_full && result->groups) ||
+         (result->audit_findings && !failures_of(result).failures);
+}
+
 void render_text(buffer *out, const report *content) {
-  size_t passed = 0, failed = 0, total = size_of_field(content->results, "commands");
-  FOR_EACH (result, field(content->results, "commands")) {
-    failed += has_findings(result);
-    passed += !has_findings(result) && !why_incomplete(result);
-    bool has_stacks = content->in_full && size_of_field(result, "groups");
-    if (!is_in_matrix(result) || has_findings(result) || has_stacks ||
-        number_field(result, "unfinished"))
+  const run_results *results = content->results;
+  size_t passed = 0, failed = 0, total = length_of(results->commands);
+  FOR_EACH (const command_result, result, results->commands) {
+    failed += outcome_of(result) == OUTCOME_FAIL;
+    passed += outcome_of(result) == OUTCOME_PASS;
+    if (needs_own_lines(result, content->in_full))
       write_command(out, result, content);
   }
-  json_t *matrix = make_matrix(content->results), *lines = matrix_as_text(matrix);
-  if (json_array_size(lines) > 1) {
-    char *legend = matrix_legend(content->results);
+  table_row *matrix = make_matrix(results);
+  if (matrix) {
+    char *legend = matrix_legend(results);
     buffer_add(out, "\n", out->size != 0);
-    write_table(out, lines, content->in_colour);
+    write_table(out, matrix, content->in_colour);
     add_line(out, "", "%s", legend);
     free(legend);
   }
-  json_decref(lines);
-  json_decref(matrix);
-  FOR_EACH (sentence, content->comparisons)
-    add_line(out, sentence_at.index ? "" : "\n", "%s", as_text(sentence));
-  if (!flag_field(content->results, "complete"))
+  free_table(matrix);
+  for (size_t i = 0; i < length_of(content->comparisons); i++)
+    add_line(out, i ? "" : "\n", "%s", content->comparisons[i]);
+  if (!results->is_complete)
     add_line(out, "\n", "The run was interrupted; these are its results so far.");
   if (total > 1)
     add_line(out, "\n", "%zu commands: %zu as expected, %zu not, %zu not run or incomplete", total,

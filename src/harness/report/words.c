@@ -1,12 +1,9 @@
 #include "report/words.h"
 
-#include "group/group.h"
-#include "report/results.h"
 #include "support/text.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 void add_line(buffer *out, const char *indent, const char *format, ...) {
@@ -19,6 +16,16 @@ void add_line(buffer *out, const char *indent, const char *format, ...) {
   buffer_format(out, "%s%s\n", indent, shown);
   free(shown);
   buffer_free(&line);
+}
+
+void add_escaped(buffer *out, const char *text) {
+  char *safe = printable(text, strlen(text), true);
+  for (const char *at = safe; *at; at++)
+    if (strchr("<>&\"'", *at))
+      buffer_format(out, "&#%d;", *at);
+    else
+      buffer_add(out, at, 1);
+  free(safe);
 }
 
 PRINTF_LIKE(2, 3) static void extend(phrase *words, const char *format, ...) {
@@ -70,92 +77,105 @@ phrase rate_phrase(tally seen) {
   return words;
 }
 
-phrase verdicts_phrase(const json_t *result) {
+phrase verdicts_phrase(const command_result *result) {
   phrase words = {""};
-  for (size_t i = 0; i < VERDICT_COUNT; i++) {
-    int64_t count = number_field(field(result, "verdicts"), verdict_names[i]);
-    if (count)
-      extend(&words, "%s%s %s", *words.text ? ", " : "", count_phrase(count).text,
-             verdict_names[i]);
-  }
+  for (size_t i = 0; i < VERDICT_COUNT; i++)
+    if (result->verdicts[i])
+      extend(&words, "%s%s %s", *words.text ? ", " : "", count_phrase(result->verdicts[i]).text,
+             NAME_OF(verdict_kind, i));
   return *words.text ? words : (phrase){"no cycle finished"};
 }
 
-static bool is_faster(const json_t *left, const json_t *right) {
-  return json_integer_value(json_array_get(left, 0)) < json_integer_value(json_array_get(right, 0));
+tally failures_of(const command_result *result) {
+  return (tally){result->cycles - result->verdicts[VERDICT_OK], result->cycles};
 }
 
-json_t *sorted_histogram(const json_t *result) {
-  json_t *buckets = json_array(), *count;
-  const char *bound;
-  json_object_foreach (field(field(result, "time"), "histogram"), bound, count)
-    json_array_append_new(buckets, json_pack("[II]", (json_int_t)strtoll(bound, NULL, 10),
-                                             json_integer_value(count)));
-  sort_array(buckets, is_faster);
-  return buckets;
+const char *outcome_word(const command_result *result) {
+  static const char *const words[] = {[OUTCOME_PASS] = "PASS",
+                                      [OUTCOME_FAIL] = "FAIL",
+                                      [OUTCOME_NOT_RUN] = "NOT RUN",
+                                      [OUTCOME_INCOMPLETE] = "INCOMPLETE"};
+  return words[outcome_of(result)];
 }
 
-double time_quantile(const json_t *result, double share) {
-  json_t *buckets = sorted_histogram(result);
+const char *status_words(const run_results *results) {
+  static const char *const words[] = {[STATUS_CLEAN] = "nothing found",
+                                      [STATUS_FINDINGS] = "failures found",
+                                      [STATUS_COULD_NOT_RUN] = "incomplete"};
+  return words[status_of(results)];
+}
+
+char *headline_of(const command_result *result) {
+  if (!result->not_watched)
+    return copy_text(result->name);
+  char *names = join_texts(result->not_watched, ", ");
+  replace_text(&names, format_text("%s (not watched: %s)", result->name, names));
+  return names;
+}
+
+/* The cycle time that this share of cycles beat, to within the histogram's fifth. */
+static double time_quantile(const command_result *result, double share) {
   double passed = 0, found = 0;
-  FOR_EACH (bucket, buckets) {
-    if (passed < share * (double)number_field(result, "cycles"))
-      found = json_number_value(json_array_get(bucket, 0)) * exp2(0.5 / BUCKETS_PER_DOUBLING);
-    passed += json_number_value(json_array_get(bucket, 1));
+  FOR_EACH (const time_bucket, bucket, result->time.histogram) {
+    if (passed < share * (double)result->cycles)
+      found = (double)bucket->from_us * exp2(0.5 / BUCKETS_PER_DOUBLING);
+    passed += (double)bucket->count;
   }
-  json_decref(buckets);
   return found;
 }
 
-void write_summary(buffer *out, const json_t *result) {
-  if (strcmp(outcome_of(result), "INCOMPLETE") == 0)
+void write_summary(buffer *out, const command_result *result) {
+  if (outcome_of(result) == OUTCOME_INCOMPLETE)
     add_line(out, "  ", "%s", why_incomplete(result));
-  if (field(result, "audit"))
+  if (result->audit)
     return;
   tally seen = failures_of(result);
-  bool is_control = size_of_field(result, "expected") != 1 || !is_expected(result, "ok");
+  bool is_control = length_of(result->expected) != 1 || !is_expected(result, VERDICT_OK);
   add_line(out, "  ", "%s%s", verdicts_phrase(result).text,
-           !is_control            ? ""
-           : has_findings(result) ? " (not as expected)"
-                                  : " (as expected)");
+           !is_control          ? ""
+           : result->unexpected ? " (not as expected)"
+                                : " (as expected)");
   add_line(out, "  ", "failed %s", rate_phrase(seen).text);
-  if (seen.cycles < number_field(result, "planned"))
+  if (seen.cycles < result->planned)
     add_line(out, "  ", "stopped after %s of %s cycles", count_phrase(seen.cycles).text,
-             count_phrase(number_field(result, "planned")).text);
-  double wall_us = (double)number_field(field(result, "time"), "wall_us");
+             count_phrase(result->planned).text);
+  double wall_us = (double)result->time.wall_us;
   if (seen.cycles && wall_us > 0)
     add_line(out, "  ", "%.*f cycles a second; a cycle takes about %s, and 99%% take under %s",
              (double)seen.cycles * 1e6 < wall_us * 10, (double)seen.cycles * 1e6 / wall_us,
              time_phrase(time_quantile(result, 0.5)).text,
              time_phrase(time_quantile(result, 0.99) * exp2(0.5 / BUCKETS_PER_DOUBLING)).text);
-  if (field(result, "seed"))
-    add_line(out, "  ", "amplified, with --seed %" PRId64, number_field(result, "seed"));
-  const char *label;
-  json_t *count;
-  json_object_foreach (field(result, "counts"), label, count)
-    add_line(out, "  ", "%s: %s", label, count_phrase(json_integer_value(count)).text);
-  if (number_field(result, "spawn_retries"))
+  if (result->seed.is_set)
+    add_line(out, "  ", "amplified, with --seed %" PRId64, result->seed.value);
+  if (result->audit_findings && !seen.failures)
+    add_line(out, "  ",
+             "its audit had %s finding%s, which no cycle showed; `quietus audit` has the details",
+             count_phrase(result->audit_findings).text, result->audit_findings == 1 ? "" : "s");
+  FOR_EACH (const counter, counted, result->counts)
+    add_line(out, "  ", "%s: %s", counted->label, count_phrase(counted->count).text);
+  if (result->spawn_retries)
     add_line(out, "  ",
              "%s failures to spawn were retried, and are not counted against the program",
-             count_phrase(number_field(result, "spawn_retries")).text);
+             count_phrase(result->spawn_retries).text);
 }
 
-static const json_t *earlier_twin(const json_t *before, const json_t *after, const json_t *result) {
+static const command_result *earlier_twin(const run_results *before, const run_results *after,
+                                          const command_result *result) {
   /* Two single commands are a pair whatever they are called: the fix may be another program. */
-  bool only_pair = size_of_field(before, "commands") == 1 && size_of_field(after, "commands") == 1;
-  FOR_EACH (earlier, field(before, "commands"))
-    if (only_pair || (field_is(earlier, "name", text_field(result, "name")) &&
-                      field_is(earlier, "platform", text_field(result, "platform")) &&
-                      !field(earlier, "seed") == !field(result, "seed")))
+  bool only_pair = length_of(before->commands) == 1 && length_of(after->commands) == 1;
+  FOR_EACH (const command_result, earlier, before->commands)
+    if (only_pair ||
+        (strcmp(earlier->name, result->name) == 0 && earlier->platform == result->platform &&
+         earlier->seed.is_set == result->seed.is_set))
       return earlier;
   return NULL;
 }
 
-static phrase conclusion(const json_t *earlier, const json_t *result) {
+static phrase conclusion(const command_result *earlier, const command_result *result) {
   tally before = failures_of(earlier), after = failures_of(result);
   phrase words = {""};
   int64_t more = clean_cycles_needed(before, after);
-  if (!field(earlier, "seed") != !field(result, "seed"))
+  if (earlier->seed.is_set != result->seed.is_set)
     extend(&words, "Only one run was amplified, so they cannot be compared.");
   else if (chance_of_luck(after, before) < 0.05)
     extend(&words, "It fails more often than before.");
@@ -173,13 +193,13 @@ static phrase conclusion(const json_t *earlier, const json_t *result) {
   return words;
 }
 
-json_t *compare_results(const json_t *before, const json_t *after) {
-  json_t *sentences = json_array();
-  FOR_EACH (result, field(after, "commands")) {
-    const json_t *earlier = earlier_twin(before, after, result);
+char **compare_results(const run_results *before, const run_results *after) {
+  char **sentences = NULL;
+  FOR_EACH (const command_result, result, after->commands) {
+    const command_result *earlier = earlier_twin(before, after, result);
     if (earlier)
-      append_formatted(sentences, "%s: failed %s before and %s after. %s",
-                       text_field(result, "name"), rate_phrase(failures_of(earlier)).text,
+      append_formatted(&sentences, "%s: failed %s before and %s after. %s", result->name,
+                       rate_phrase(failures_of(earlier)).text,
                        rate_phrase(failures_of(result)).text, conclusion(earlier, result).text);
   }
   return sentences;

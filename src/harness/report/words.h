@@ -1,13 +1,15 @@
 /* The plain text that every kind of report is built from. Whatever a user or a program supplied
  * comes out with its control characters spelt out; a format then adds its own escaping. */
-#ifndef QUIETUS_HARNESS_WORDS_H
-#define QUIETUS_HARNESS_WORDS_H
+#ifndef QUIETUS_HARNESS_REPORT_WORDS_H
+#define QUIETUS_HARNESS_REPORT_WORDS_H
 
+#include "judge/outcome.h"
 #include "report/statistics.h"
-#include "support/json.h"
 
 /* Exactly one line. */
 PRINTF_LIKE(3, 4) void add_line(buffer *out, const char *indent, const char *format, ...);
+/* For XML and HTML, as text or inside double quotes. Lines stay lines. */
+void add_escaped(buffer *out, const char *text);
 
 /* Short enough to return by value. */
 typedef struct phrase {
@@ -21,21 +23,19 @@ phrase time_phrase(double us);
 /* "0 of 6,000: under 0.05% at 95%" */
 phrase rate_phrase(tally seen);
 /* "5,998 ok, 2 exit_hang" */
-phrase verdicts_phrase(const json_t *result);
-/* The cycle time that this share of cycles beat, to within the histogram's fifth. */
-double time_quantile(const json_t *result, double share);
-/* [[lower bound in microseconds, cycles]], rising. */
-json_t *sorted_histogram(const json_t *result);
+phrase verdicts_phrase(const command_result *result);
 
-/* The lines under a command's name: verdicts, rate, times, counts. */
-void write_summary(buffer *out, const json_t *result);
-/* Identical stacks are shown once. */
-void write_stacks(buffer *out, const json_t *processes, bool in_full);
-void write_group(buffer *out, const json_t *group, bool in_full);
-void write_audit(buffer *out, const json_t *audit, bool in_full);
-/* The groups, commonest first, and the audit. */
-void write_details(buffer *out, const json_t *result, bool in_full);
+/* The cycles whose verdict was not ok, expected or not. */
+tally failures_of(const command_result *result);
+/* PASS, FAIL, NOT RUN or INCOMPLETE. */
+const char *outcome_word(const command_result *result);
+/* "failures found", and the like. */
+const char *status_words(const run_results *results);
+/* The command's name, and what of it was not watched. */
+char *headline_of(const command_result *result);
+/* The lines under that: verdicts, rate, times, counts. */
+void write_summary(buffer *out, const command_result *result);
 /* A sentence for each command that has a twin among the earlier results. */
-json_t *compare_results(const json_t *before, const json_t *after);
+char **compare_results(const run_results *before, const run_results *after);
 
 #endif

@@ -1,32 +1,31 @@
 #include "support/child.h"
 
-#include <stdlib.h>
+#include "support/files.h"
+
+#include <string.h>
 #ifdef __linux__
 #include <sys/personality.h>
 #endif
 
-static char **make_environment(json_t *changes) {
+static bool sets_variable(char *const *variables, const char *name) {
+  FOR_EACH_TEXT (entry, variables)
+    if (strncmp(entry, name, strlen(name)) == 0 && entry[strlen(name)] == '=')
+      return true;
+  return false;
+}
+
+static char **make_environment(char *const *variables) {
   uv_env_item_t *items;
   int count = 0;
   uv_os_environ(&items, &count);
-  char **entries =
-      (char **)allocate(((size_t)count + json_object_size(changes) + 1) * sizeof(char *));
-  size_t size = 0;
+  char **entries = NULL;
   for (int i = 0; i < count; i++)
-    if (!field(changes, items[i].name))
-      entries[size++] = format_text("%s=%s", items[i].name, items[i].value);
+    if (!sets_variable(variables, items[i].name))
+      append_formatted(&entries, "%s=%s", items[i].name, items[i].value);
   uv_os_free_environ(items, count);
-  const char *name;
-  json_t *value;
-  json_object_foreach (changes, name, value)
-    entries[size++] = format_text("%s=%s", name, as_text(value));
+  append_texts(&entries, variables);
+  APPEND(entries, NULL);
   return entries;
-}
-
-static void free_list(char **list) {
-  for (char **entry = list; entry && *entry; entry++)
-    free(*entry);
-  free((void *)list);
 }
 
 /* Debian's Wine has no preloader, so a random layout now and then takes an address that it needs.
@@ -46,17 +45,19 @@ static int spawn(uv_loop_t *loop, uv_process_t *process, const uv_process_option
 #endif
 }
 
-int start_child(uv_loop_t *loop, uv_process_t *process, const json_t *launch,
+int start_child(uv_loop_t *loop, uv_process_t *process, child_launch launch,
                 uv_process_options_t options) {
-  options.args = (char **)allocate((size_of_field(launch, "words") + 1) * sizeof(char *));
-  FOR_EACH (word, field(launch, "words"))
-    options.args[word_at.index] = copy_text(as_text(word));
-  options.file = options.args[0];
-  options.env =
-      field(launch, "environment") ? make_environment(field(launch, "environment")) : NULL;
-  int result = spawn(loop, process, &options, flag_field(launch, "fixed_addresses"));
-  free_list(options.env);
-  free_list(options.args);
+  APPEND(launch.words, NULL);
+  options.args = launch.words;
+  options.file = launch.words[0];
+  options.env = launch.variables ? make_environment(launch.variables) : NULL;
+  /* Wine cannot start in a directory with a long path, and its programs are each given their own.
+   */
+  options.cwd = launch.is_wine ? "/" : NULL;
+  int result = spawn(loop, process, &options, launch.is_wine);
+  free_texts(options.env);
+  free_texts(launch.variables);
+  free_texts(launch.words);
   return result;
 }
 
@@ -103,21 +104,7 @@ static void on_shut(uv_shutdown_t *request, int status) {
   uv_close((uv_handle_t *)request->handle, NULL);
 }
 
-/* `quietus run` keeps SIGCHLD blocked for its own use, and libuv needs it for the while. */
-static void run_to_the_end(uv_loop_t *loop) {
-#ifdef __linux__
-  sigset_t child, before;
-  sigemptyset(&child);
-  sigaddset(&child, SIGCHLD);
-  sigprocmask(SIG_UNBLOCK, &child, &before);
-  uv_run(loop, UV_RUN_DEFAULT);
-  sigprocmask(SIG_SETMASK, &before, NULL);
-#else
-  uv_run(loop, UV_RUN_DEFAULT);
-#endif
-}
-
-int64_t run_child(const json_t *launch, const char *input, buffer *output) {
+int64_t run_child(child_launch launch, buffer *input, buffer *output, const char *error_path) {
   uv_loop_t loop;
   uv_loop_init(&loop);
   uv_pipe_t pipes[2];
@@ -130,6 +117,11 @@ int64_t run_child(const json_t *launch, const char *input, buffer *output) {
           (uv_stdio_flags)(UV_CREATE_PIPE | (i ? UV_WRITABLE_PIPE : UV_READABLE_PIPE));
       streams[i].data.stream = (uv_stream_t *)&pipes[i];
     }
+  uv_fs_t request;
+  uv_file errors =
+      error_path ? FS(open, error_path, UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_TRUNC, 0600) : -1;
+  if (errors >= 0)
+    streams[2] = (uv_stdio_container_t){.flags = UV_INHERIT_FD, .data.fd = errors};
   int64_t status = -1;
   uv_process_t process = {.data = &status};
   uv_shutdown_t shutting;
@@ -140,17 +132,17 @@ int64_t run_child(const json_t *launch, const char *input, buffer *output) {
                                   .flags = UV_PROCESS_DETACHED | UV_PROCESS_WINDOWS_HIDE};
   if (start_child(&loop, &process, launch, options) == 0) {
     if (input) {
-      buffer bytes = {0};
-      buffer_add_text(&bytes, input);
-      send_bytes((uv_stream_t *)&pipes[0], &bytes);
+      send_bytes((uv_stream_t *)&pipes[0], input);
       uv_shutdown(&shutting, (uv_stream_t *)&pipes[0], on_shut);
     }
     if (output) {
       pipes[1].data = output;
       uv_read_start((uv_stream_t *)&pipes[1], lend_block, on_output);
     }
-    run_to_the_end(&loop);
+    uv_run(&loop, UV_RUN_DEFAULT);
   }
+  if (errors >= 0)
+    FS(close, errors);
   uv_walk(&loop, close_handle, NULL);
   uv_run(&loop, UV_RUN_DEFAULT);
   uv_loop_close(&loop);

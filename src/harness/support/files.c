@@ -7,17 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <uv.h>
 
-enum { BLOCK = 65536, LONGEST_PATH = 32768, MAY_EXECUTE = 1 };
-
-/* libuv's calls are synchronous without a loop or a callback. */
-static int finish(uv_fs_t *request, int result) {
-  uv_fs_req_cleanup(request);
-  return result;
-}
-
-#define FS(call, ...) finish(&request, uv_fs_##call(NULL, &request, __VA_ARGS__, NULL))
+enum { BLOCK = 65536, MAY_EXECUTE = 1 };
 
 static uint64_t read_mode(const char *path, bool follow, uint64_t *size) {
   uv_fs_t request;
@@ -67,12 +58,12 @@ char *directory_of(const char *path) {
   return length ? format_text("%.*s", length > 1 ? length - 1 : 1, path) : copy_text(".");
 }
 
-json_t *list_directory(const char *path) {
-  json_t *names = json_array();
+char **list_directory(const char *path) {
+  char **names = NULL;
   uv_fs_t request;
   if (uv_fs_scandir(NULL, &request, path, 0, NULL) >= 0)
     for (uv_dirent_t entry; uv_fs_scandir_next(&request, &entry) == 0;)
-      json_array_append_new(names, json_string_nocheck(entry.name));
+      append_text(&names, entry.name);
   uv_fs_req_cleanup(&request);
   return names;
 }
@@ -104,7 +95,7 @@ buffer read_text_file(const char *path, const char *what, size_t limit) {
   return text;
 }
 
-void write_file(const char *path, const void *bytes, size_t size) {
+char *write_file(const char *path, const void *bytes, size_t size) {
   /* A device, a pipe or a link is written through, not replaced. */
   uint64_t kind = kind_of(path, false, NULL);
   bool in_place = kind && kind != S_IFREG;
@@ -117,16 +108,16 @@ void write_file(const char *path, const void *bytes, size_t size) {
   int renamed = problem || in_place ? 0 : FS(rename, draft, path);
   if ((problem || renamed) && !in_place)
     FS(unlink, draft);
-  if (problem || renamed)
-    fatal("cannot write %s: %s", path, problem ? problem : uv_strerror(renamed));
   free(draft);
+  return problem || renamed
+             ? format_text("cannot write %s: %s", path, problem ? problem : uv_strerror(renamed))
+             : NULL;
 }
 
-void write_json_file(const char *path, const json_t *value) {
-  char *json = json_dumps(value, JSON_INDENT(1)), *text = format_text("%s\n", json);
-  write_file(path, text, strlen(text));
-  free(text);
-  free(json);
+void write_file_or_fail(const char *path, const void *bytes, size_t size) {
+  char *problem = write_file(path, bytes, size);
+  if (problem)
+    fatal("%s", problem);
 }
 
 int64_t compare_files(const char *left, const char *right) {
@@ -161,33 +152,6 @@ bool make_directories(const char *path) {
   return result == 0 || is_directory(path);
 }
 
-static char *own_temporary;
-
-void remove_temporary_directory(void) {
-  if (own_temporary)
-    remove_tree(own_temporary);
-  free(own_temporary);
-  own_temporary = NULL;
-}
-
-const char *temporary_directory(void) {
-  if (own_temporary)
-    return own_temporary;
-  char system[LONGEST_PATH] = ".";
-  size_t size = sizeof system;
-  uv_os_tmpdir(system, &size);
-  char *pattern = format_text("%s/quietus-XXXXXX", system);
-  uv_fs_t request;
-  int result = uv_fs_mkdtemp(NULL, &request, pattern, NULL);
-  if (result != 0)
-    fatal("cannot make a temporary directory in %s: %s", system, uv_strerror(result));
-  own_temporary = absolute_path(request.path, NULL);
-  uv_fs_req_cleanup(&request);
-  free(pattern);
-  atexit(remove_temporary_directory);
-  return own_temporary;
-}
-
 void remove_tree(const char *path) {
   uv_fs_t request;
   if (FS(rmdir, path) == 0)
@@ -197,13 +161,13 @@ void remove_tree(const char *path) {
     return;
   }
   FS(chmod, path, 0700);
-  json_t *names = list_directory(path);
-  FOR_EACH (name, names) {
-    char *inside = format_text("%s/%s", path, as_text(name));
+  char **names = list_directory(path);
+  FOR_EACH_TEXT (name, names) {
+    char *inside = format_text("%s/%s", path, name);
     remove_tree(inside);
     free(inside);
   }
-  json_decref(names);
+  free_texts(names);
   FS(rmdir, path);
 }
 
@@ -217,71 +181,14 @@ bool copy_tree(const char *from, const char *to, uint64_t *budget) {
   if (kind != S_IFDIR || !make_directories(to))
     return false;
   bool complete = true;
-  json_t *names = list_directory(from);
-  FOR_EACH (name, names) {
-    char *source = format_text("%s/%s", from, as_text(name));
-    char *target = format_text("%s/%s", to, as_text(name));
+  char **names = list_directory(from);
+  FOR_EACH_TEXT (name, names) {
+    char *source = format_text("%s/%s", from, name);
+    char *target = format_text("%s/%s", to, name);
     complete = copy_tree(source, target, budget) && complete;
     free(target);
     free(source);
   }
-  json_decref(names);
+  free_texts(names);
   return complete;
-}
-
-char *get_variable(const char *name) {
-  char probe[1];
-  size_t size = sizeof probe;
-  int result = uv_os_getenv(name, probe, &size);
-  if (result != 0 && result != UV_ENOBUFS)
-    return NULL;
-  char *value = allocate(++size);
-  uv_os_getenv(name, value, &size);
-  return value;
-}
-
-json_t *split_variable(const char *name, const char *separators) {
-  json_t *pieces = json_array();
-  char *value = get_variable(name);
-  for (const char *at = value; at && *at; at += strspn(at, separators)) {
-    size_t length = strcspn(at, separators);
-    if (length)
-      json_array_append_new(pieces, json_stringn_nocheck(at, length));
-    at += length;
-  }
-  free(value);
-  return pieces;
-}
-
-char *find_on_path(const char *name) {
-  json_t *directories = split_variable("PATH", PATH_LIST_SEPARATOR);
-  char *found = NULL;
-  FOR_EACH (directory, directories)
-    for (int suffixed = 0; !found && suffixed <= HOST_IS_WINDOWS; suffixed++) {
-      char *candidate = format_text("%s/%s%s", as_text(directory), name, suffixed ? ".exe" : "");
-      if (is_executable(candidate))
-        found = absolute_path(candidate, NULL);
-      free(candidate);
-    }
-  json_decref(directories);
-  return found;
-}
-
-char *helper_path(const char *name) {
-  char self[LONGEST_PATH] = "";
-  size_t size = sizeof self;
-  uv_exepath(self, &size);
-  char *directory = directory_of(self);
-  char *path = format_text("%s/" HELPERS_FROM_COMMAND "/%s", directory, name);
-  uv_fs_t request;
-  if (uv_fs_realpath(NULL, &request, path, NULL) != 0)
-    fatal("%s is missing%s", path,
-          !HOST_IS_WINDOWS && (strstr(name, ".exe") || strstr(name, ".dll"))
-              ? ": this quietus was built without its Windows side; run ci/setup and build again"
-              : "; install quietus again");
-  char *real = copy_text(request.ptr);
-  uv_fs_req_cleanup(&request);
-  free(path);
-  free(directory);
-  return real;
 }

@@ -46,6 +46,11 @@ char *copy_text(const char *text) {
   return memcpy(allocate(size), text, size);
 }
 
+void replace_text(char **place, char *text) {
+  free(*place);
+  *place = text;
+}
+
 char *format_text(const char *format, ...) {
   buffer text = {0};
   va_list arguments;

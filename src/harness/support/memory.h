@@ -1,6 +1,6 @@
 /* Allocation and fatal errors. Running out of memory is fatal, so no caller checks for it. */
-#ifndef QUIETUS_HARNESS_MEMORY_H
-#define QUIETUS_HARNESS_MEMORY_H
+#ifndef QUIETUS_HARNESS_SUPPORT_MEMORY_H
+#define QUIETUS_HARNESS_SUPPORT_MEMORY_H
 
 #include <stdarg.h>
 #include <stdbool.h>
@@ -29,6 +29,8 @@ PRINTF_LIKE(1, 2) _Noreturn void fatal(const char *format, ...);
 void *allocate(size_t size);
 void *resize(void *block, size_t size);
 char *copy_text(const char *text);
+/* Frees the old text and takes over the new, which may be NULL. */
+void replace_text(char **place, char *text);
 PRINTF_LIKE(1, 2) char *format_text(const char *format, ...);
 
 /* Zeroed, it is empty. Once anything has been added, the bytes end in a NUL. */

@@ -35,15 +35,15 @@ static void add_shell_word(buffer *line, const char *word) {
   free(quoted);
 }
 
-static char *join(const json_t *words, void (*add_word)(buffer *line, const char *word)) {
+static char *join(char *const *words, void (*add_word)(buffer *line, const char *word)) {
   buffer line = {0};
-  FOR_EACH (word, words) {
-    buffer_add(&line, " ", word_at.index != 0);
-    add_word(&line, as_text(word));
+  for (size_t i = 0; i < length_of(words); i++) {
+    buffer_add(&line, " ", i != 0);
+    add_word(&line, words[i]);
   }
   return buffer_take(&line);
 }
 
-char *windows_command_line(const json_t *words) { return join(words, add_windows_word); }
+char *windows_command_line(char *const *words) { return join(words, add_windows_word); }
 
-char *shell_command_line(const json_t *words) { return join(words, add_shell_word); }
+char *shell_command_line(char *const *words) { return join(words, add_shell_word); }

@@ -1,5 +1,7 @@
 #include "support/text.h"
 
+#include "support/containers.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -47,6 +49,10 @@ size_t text_width(const char *text) {
   return width;
 }
 
+bool is_utf8(const char *text) {
+  return utf8proc_decompose((const utf8proc_uint8_t *)text, 0, NULL, 0, UTF8PROC_NULLTERM) >= 0;
+}
+
 const char *base_name(const char *path) {
   const char *name = path;
   for (; *path; path++)
@@ -76,6 +82,18 @@ bool is_listed(const char *word, const char *list) {
     if ((at == list || at[-1] == ' ') && (at[length] == ' ' || !at[length]))
       return !strchr(word, ' ');
   return false;
+}
+
+bool names_program(char *const *names, const char *program) {
+  FOR_EACH_TEXT (name, names)
+    if (starts_with_letters(program, name) &&
+        (!program[strlen(name)] || same_letters(program + strlen(name), ".exe")))
+      return true;
+  return false;
+}
+
+bool is_wine_launcher(const char *name) {
+  return is_listed(name, "wine wine64 wine-stable wine64-stable wine-preloader wine64-preloader");
 }
 
 bool matches(const char *pattern, const char *text) {

@@ -2,11 +2,12 @@
 
 #include "image/file.h"
 #include "support/child.h"
+#include "support/environment.h"
 #include "support/files.h"
 #include "support/text.h"
+#include "symbolise/names.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { NEWEST_LLVM = 40, OLDEST_LLVM = 14, DEEPEST_SEARCH = 8, MOST_REMEMBERED = 100000 };
@@ -38,142 +39,135 @@ static bool is_build(const char *path, const char *build_id) {
 }
 
 /* A file whose name begins like the module's, such as tool.debug, and which is the same build. */
-static char *search(const char *directory, const json_t *frame, int depth) {
-  json_t *names = list_directory(directory);
-  char *found = NULL;
-  FOR_EACH (name, names) {
-    char *path = format_text("%s/%s", directory, as_text(name));
-    if (starts_with_letters(as_text(name), base_name(text_field(frame, "module"))) &&
-        is_build(path, text_field(frame, "build_id"))) {
-      free(found);
-      found = copy_text(path);
-    } else if (!found && depth && is_directory(path)) {
+static char *search(const char *directory, const stack_frame *frame, int depth) {
+  char **names = list_directory(directory), *found = NULL;
+  FOR_EACH_TEXT (name, names) {
+    char *path = format_text("%s/%s", directory, name);
+    if (starts_with_letters(name, module_name(frame)) && is_build(path, or_empty(frame->build_id)))
+      replace_text(&found, copy_text(path));
+    else if (!found && depth && is_directory(path))
       found = search(path, frame, depth - 1);
-    }
     free(path);
   }
-  json_decref(names);
+  free_texts(names);
   return found;
 }
 
-/* "" if this build is nowhere to be found. */
-static const char *locate(const json_t *frame, const json_t *directories, json_t *located) {
-  const char *module = text_field(frame, "module");
-  char *key = format_text("%s %s", text_field(frame, "build_id"), module), *found = NULL;
-  if (!field(located, key)) {
-    FOR_EACH (directory, directories)
+/* The same addresses come up in cycle after cycle, so the answers are kept. */
+static struct {
+  text_map *places;
+  symbol_answer *answers;
+} known;
+
+typedef struct batch {
+  char *const *directories;
+  text_map *file_places; /* by build and module */
+  char **files;          /* "" for a build that is nowhere to be found */
+  buffer questions;
+  bool has_gained;
+} batch;
+
+static const char *locate(batch *work, const stack_frame *frame) {
+  char *key = format_text("%s %s", or_empty(frame->build_id), frame->module), *found = NULL;
+  if (look_up_text(work->file_places, key) == NOT_FOUND) {
+    FOR_EACH_TEXT (directory, work->directories)
       if (!found)
-        found = search(as_text(directory), frame, DEEPEST_SEARCH);
-    if (!found && is_build(module, text_field(frame, "build_id")))
-      found = copy_text(module);
-    set_text(located, key, found ? found : "");
+        found = search(directory, frame, DEEPEST_SEARCH);
+    if (!found)
+      found = copy_text(is_build(frame->module, or_empty(frame->build_id)) ? frame->module : "");
+    map_text(&work->file_places, key, length_of(work->files));
+    APPEND(work->files, found);
   }
-  const char *path = text_field(located, key);
-  free(found);
+  const char *path = work->files[look_up_text(work->file_places, key)];
   free(key);
   return path;
 }
 
-static void collect_frames(json_t *value, json_t *frames) {
-  if (field(value, "module") && !field(json_array_get(field(value, "source"), 0), "line"))
-    json_array_append(frames, value);
-  FOR_EACH (item, value)
-    collect_frames(item, frames);
-  const char *key;
-  json_t *member;
-  json_object_foreach (value, key, member)
-    collect_frames(member, frames);
+static char *key_of(const stack_frame *frame, uint64_t offset) {
+  return format_text("%s %s %" PRIx64, or_empty(frame->build_id), module_name(frame), offset);
 }
 
-static char *key_of(const json_t *frame) {
-  return format_text("%s %s %" PRIx64, text_field(frame, "build_id"),
-                     base_name(text_field(frame, "module")), number_field(frame, "offset"));
+static const symbol_answer *answer_for(const stack_frame *frame, uint64_t offset) {
+  static const symbol_answer none;
+  char *key = key_of(frame, offset);
+  size_t place = look_up_text(known.places, key);
+  free(key);
+  return place == NOT_FOUND ? &none : &known.answers[place];
 }
 
-static void apply(json_t *frame, const json_t *symbols) {
-  json_t *source = json_array();
-  const json_t *outermost = json_array_get(symbols, json_array_size(symbols) - 1);
-  FOR_EACH (symbol, symbols) {
-    if (!*text_field(symbol, "FunctionName"))
-      continue;
-    json_t *entry = json_pack("{sO}", "function", field(symbol, "FunctionName"));
-    if (number_field(symbol, "Line")) {
-      json_object_set(entry, "file", field(symbol, "FileName"));
-      json_object_set(entry, "line", field(symbol, "Line"));
-    }
-    json_array_append_new(source, entry);
+static void add_question(batch *work, stack_frame *frame, uint64_t offset) {
+  char *key = key_of(frame, offset);
+  const char *path = look_up_text(known.places, key) == NOT_FOUND ? locate(work, frame) : NULL;
+  frame->is_stale = path && !*path && is_file(frame->module);
+  /* The symboliser's input has no way to escape these. */
+  if (path && *path && !strpbrk(path, "\"\r\n") && find_symbolizer()) {
+    buffer_format(&work->questions, "\"%s\" 0x%" PRIx64 "\n", path, offset);
+    map_text(&known.places, key, length_of(known.answers));
+    APPEND(known.answers, (symbol_answer){0});
   }
-  /* With nothing better, the symboliser offers the nearest export as if it were certain. */
-  uint64_t start = strtoull(text_field(outermost, "StartAddress"), NULL, 16);
-  bool is_guess = field(frame, "export") && !flag_field(frame, "exact") &&
-                  !number_field(outermost, "Line") &&
-                  (uint16_t)start == (uint16_t)number_field(frame, "export_at");
-  if (json_array_size(source) && is_guess) {
-    json_object_set(frame, "export", field(outermost, "FunctionName"));
-  } else if (json_array_size(source)) {
-    json_object_set(frame, "source", source);
-    json_object_set(frame, "function",
-                    field(json_array_get(source, json_array_size(source) - 1), "function"));
+  free(key);
+}
+
+static bool needs_naming(const stack_frame *frame) {
+  return frame->module && !(frame->source && frame->source->line);
+}
+
+static void ask_about(void *found, void *work) {
+  stack_frame *frame = found;
+  if (!needs_naming(frame))
+    return;
+  if (frame->function_at) {
+    add_question(work, frame, frame->function_at - 1);
+    add_question(work, frame, frame->function_at);
   }
-  json_decref(source);
+  add_question(work, frame, frame->offset);
 }
 
 /* It answers each line of questions with one of JSON. */
-static void ask(const char *questions, const json_t *keys, const json_t *directories,
-                json_t *answers) {
-  json_t *launch =
-      json_pack("{s[ossss]}", "words", text_value(find_symbolizer()), "--output-style=JSON",
-                "--relative-address", "--inlines", "--no-debuginfod");
-  FOR_EACH (directory, directories)
-    append_formatted(field(launch, "words"), "--debug-file-directory=%s", as_text(directory));
+static void ask(batch *work, size_t first_answer) {
+  static const char *const options[] = {"--output-style=JSON", "--relative-address", "--inlines",
+                                        "--no-debuginfod"};
+  child_launch launch = {0};
+  append_text(&launch.words, find_symbolizer());
+  for (size_t i = 0; i < COUNT_OF(options); i++)
+    append_text(&launch.words, options[i]);
+  FOR_EACH_TEXT (directory, work->directories)
+    append_formatted(&launch.words, "--debug-file-directory=%s", directory);
   buffer output = {0};
   buffer_add(&output, "", 0);
-  if (run_child(launch, questions, &output) != 0)
+  if (run_child(launch, &work->questions, &output, NULL) != 0)
     note("%s failed, so some stacks stay raw", find_symbolizer());
   const char *line = output.bytes;
-  FOR_EACH (key, keys) {
+  for (size_t i = first_answer; i < length_of(known.answers); i++) {
     size_t size = strcspn(line, "\n");
-    json_t *answer = json_loadb(line, size, 0, NULL);
-    json_object_set(answers, as_text(key), field(answer, "Symbol"));
-    json_decref(answer);
+    known.answers[i] = decode_symbols(line, size);
     line += size + (line[size] != '\0');
   }
   buffer_free(&output);
-  json_decref(launch);
 }
 
-void symbolise(json_t *value, const json_t *directories) {
-  static json_t *answers;
-  json_t *frames = json_array(), *located = json_object(), *keys = json_array();
-  collect_frames(value, frames);
-  if (!answers || json_object_size(answers) > MOST_REMEMBERED) {
-    json_decref(answers);
-    answers = json_object();
+static void apply_answers(void *found, void *work) {
+  stack_frame *frame = found;
+  if (needs_naming(frame))
+    ((batch *)work)->has_gained |=
+        name_frame(frame, answer_for(frame, frame->offset), answer_for(frame, frame->function_at),
+                   answer_for(frame, frame->function_at - 1));
+}
+
+bool symbolise(const schema *type, void *value, char *const *directories) {
+  if (length_of(known.answers) > MOST_REMEMBERED) {
+    free_text_map(known.places);
+    FREE_LIST(symbol_answer, known.answers);
+    memset(&known, 0, sizeof known);
   }
-  buffer questions = {0};
-  FOR_EACH (frame, frames) {
-    char *key = key_of(frame);
-    const char *path = field(answers, key) ? NULL : locate(frame, directories, located);
-    json_object_del(frame, "stale");
-    if (path && !*path && is_file(text_field(frame, "module")))
-      set_flag(frame, "stale", true);
-    /* The symboliser's input has no way to escape these. */
-    if (path && *path && !strpbrk(path, "\"\r\n") && find_symbolizer()) {
-      buffer_format(&questions, "\"%s\" 0x%" PRIx64 "\n", path, number_field(frame, "offset"));
-      json_array_append_new(keys, text_value(key));
-      json_object_set_new(answers, key, json_null());
-    }
-    free(key);
-  }
-  if (questions.size)
-    ask(questions.bytes, keys, directories, answers);
-  FOR_EACH (frame, frames) {
-    char *key = key_of(frame);
-    apply(frame, field(answers, key));
-    free(key);
-  }
-  buffer_free(&questions);
-  json_decref(keys);
-  json_decref(located);
-  json_decref(frames);
+  batch work = {.directories = directories};
+  size_t first_answer = length_of(known.answers);
+  visit_values(type, value, &stack_frame_schema, ask_about, &work);
+  if (work.questions.size)
+    ask(&work, first_answer);
+  visit_values(type, value, &stack_frame_schema, apply_answers, &work);
+  buffer_free(&work.questions);
+  free_text_map(work.file_places);
+  free_texts(work.files);
+  return work.has_gained;
 }

@@ -1,13 +1,11 @@
-/* Adds names and lines to raw frames, through llvm-symbolizer. Without it they stay raw.
- *
- * A frame gains `source`: [{function, file?, line?}], innermost first, and `function`, the one that
- * the others were inlined into. One whose file on disk is another build gains `stale` instead. */
-#ifndef QUIETUS_HARNESS_SYMBOLISE_H
-#define QUIETUS_HARNESS_SYMBOLISE_H
+/* Adds names and lines to raw frames, through llvm-symbolizer. Without it they stay raw. */
+#ifndef QUIETUS_HARNESS_SYMBOLISE_SYMBOLISE_H
+#define QUIETUS_HARNESS_SYMBOLISE_SYMBOLISE_H
 
-#include "support/json.h"
+#include "records/stacks.h"
 
-/* Every frame anywhere inside the value. The directories, which may be NULL, are searched first. */
-void symbolise(json_t *value, const json_t *directories);
+/* Every frame anywhere inside the value. The directories are searched first. Returns whether any
+ * frame gained a name or a line. */
+bool symbolise(const schema *type, void *value, char *const *directories);
 
 #endif

@@ -9,7 +9,8 @@
 #include <quietus/threads.h>
 
 /* Copies share state only if this is the same in both. Raise it with any change to the layout or
- * the protocol of what they share, here or in the layers above. */
+ * the protocol of what they share, here or in the layers above. runtime/layout.h declares the part
+ * that is read from outside the process. */
 #define QUIETUS__STATE_MARK ((size_t)0x51000003)
 
 enum { QUIETUS__MAX_COPIES = 64 };
@@ -41,9 +42,9 @@ typedef struct quietus__thread {
   atomic_uint regions; /* must-finish depth; pairs with the stop's is_final in the same way */
   atomic_ulong id;     /* 0 until a worker has started */
   atomic_bool is_joined_at_exit;
+  quietus__name name, task, region;
   quietus__wakeup wakeup;
   struct quietus__frame *frame; /* the pool work that it is inside; its own to touch */
-  quietus__name name, task, region;
 } quietus__thread;
 
 /* Which threads run on through an exit, because a destructor is going to wait for them. */
@@ -60,14 +61,14 @@ typedef struct quietus__stop {
 } quietus__stop;
 
 typedef struct quietus__registry {
+  /* Mapped on first use, so that a program that only exits does not carry them. */
+  _Atomic(quietus__thread *) slots;
+  atomic_uint slot_count; /* ever used */
   quietus__stop stop;
   atomic_uint deadline_ms, grace_ms, must_finish_ms; /* 0 for the default */
   quietus__wakeup progress;           /* a thread has stopped, for whoever waits for that */
   _Atomic(quietus__thread *) awaited; /* the only thread that need say so; NULL for all */
   quietus__watchdog watchdog;
-  /* Mapped on first use, so that a program that only exits does not carry them. */
-  _Atomic(quietus__thread *) slots;
-  atomic_uint slot_count; /* ever used */
   quietus__local self;
   unsigned long process_id;
   unsigned fork_depth;

@@ -1,0 +1,99 @@
+#include "platform/platform.h"
+
+#include "support/environment.h"
+#include "support/files.h"
+#include "support/text.h"
+
+#include <ctype.h>
+
+platform *native_platform(void) {
+  static platform native = {.is_windows = HOST_IS_WINDOWS, .use_lock = -1};
+  return &native;
+}
+
+platform_kind kind_of_platform(const platform *where) {
+  return where->is_wine ? PLATFORM_WINE : where->is_windows ? PLATFORM_WINDOWS : PLATFORM_LINUX;
+}
+
+child_launch runner_launch(const platform *where) {
+  child_launch launch = where->is_wine ? wine_launch(where) : (child_launch){0};
+  APPEND(launch.words, helper_path(where->is_windows ? "quietus-runner.exe" : "quietus-runner"));
+  return launch;
+}
+
+char *probe_path(const platform *where) {
+  char *path = helper_path(where->is_windows ? "quietus-probe.dll" : "quietus-probe.so");
+  char *seen = to_program_path(where, path);
+  free(path);
+  return seen;
+}
+
+char *to_program_path(const platform *where, const char *path) {
+  if (!where->is_windows)
+    return copy_text(path);
+  char *turned = replace_all(path, "/", "\\");
+  char *whole = format_text("%s%s", where->is_wine && *path == '/' ? "Z:" : "", turned);
+  free(turned);
+  return whole;
+}
+
+/* Wine reports a name in the case that it was asked for, which the disk may not have. */
+static char *match_case(char *path) {
+  if (is_file(path) || is_directory(path))
+    return path;
+  char *directory = match_case(directory_of(path));
+  char **names = list_directory(directory);
+  const char *name = base_name(path);
+  FOR_EACH_TEXT (candidate, names)
+    if (same_letters(candidate, name))
+      name = candidate;
+  char *matched = format_text("%s/%s", directory, name);
+  free_texts(names);
+  free(directory);
+  free(path);
+  return matched;
+}
+
+char *to_host_path(const platform *where, const char *path) {
+  if (!where->is_wine || !*path || path[1] != ':')
+    return copy_text(path);
+  char *rest = replace_all(path + 2, "\\", "/");
+  int drive = tolower((unsigned char)*path);
+  char *whole = drive == 'z' ? copy_text(rest)
+                             : format_text("%s/dosdevices/%c:%s", where->prefix, drive, rest);
+  free(rest);
+  return match_case(whole);
+}
+
+typedef struct localiser {
+  const platform *where;
+  text_map *places; /* in the local paths, by the program's */
+  char **local_paths;
+} localiser;
+
+static void localise(localiser *known, char **path) {
+  if (look_up_text(known->places, *path) == NOT_FOUND) {
+    map_text(&known->places, *path, length_of(known->local_paths));
+    APPEND(known->local_paths, to_host_path(known->where, *path));
+  }
+  replace_text(path, copy_text(known->local_paths[look_up_text(known->places, *path)]));
+}
+
+static void localise_frame(void *found, void *known) {
+  stack_frame *frame = found;
+  if (frame->module)
+    localise(known, &frame->module);
+}
+
+void localise_paths(const platform *where, cycle_record *record) {
+  if (!where->is_wine)
+    return;
+  localiser known = {where, NULL, NULL};
+  visit_values(&cycle_record_schema, record, &stack_frame_schema, localise_frame, &known);
+  if (record->audit)
+    FOR_EACH (watched_process, process, record->audit->processes)
+      FOR_EACH (char *, module, process->modules)
+        localise(&known, module);
+  free_text_map(known.places);
+  free_texts(known.local_paths);
+}
