@@ -174,6 +174,11 @@ void probe_thread_ending(void) {
   }
 }
 
+void probe_host_child_started(void) {
+  if (probe_own)
+    atomic_fetch_add(&probe_shared->host_child_count, 1);
+}
+
 void probe_ask(probe_log *log, probe_question question, uint32_t exception, const void *context,
                unsigned context_size) {
   probe_mailbox *mailbox = &log->mailbox;

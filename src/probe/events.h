@@ -41,6 +41,7 @@ uint64_t probe_now(void);
 void probe_thread_created(uint64_t handle, uint64_t when);
 void probe_thread_joined(uint64_t handle);
 void probe_thread_ending(void);
+void probe_host_child_started(void);
 
 /* PHASE_HANDLERS or PHASE_LAST_CALL begins; PHASE_RUNNING is a call that only leads to one. */
 void probe_exiting(probe_call call, int64_t code, exit_phase phase);

@@ -243,7 +243,10 @@ static bool is_a_runner(void) {
 
 static BOOL follow(BOOL created, DWORD flags, const PROCESS_INFORMATION *child) {
   DWORD creations_error = GetLastError();
-  if (created && !(flags & (DEBUG_PROCESS | DEBUG_ONLY_THIS_PROCESS)) && !is_a_runner())
+  /* Wine starts a Unix program too, but has no handle for it. */
+  if (created && !child->hProcess)
+    probe_host_child_started();
+  else if (created && !(flags & (DEBUG_PROCESS | DEBUG_ONLY_THIS_PROCESS)) && !is_a_runner())
     probe_inject(child, probe_given_orders, NULL);
   if (created && !(flags & CREATE_SUSPENDED))
     ResumeThread(child->hThread);
@@ -251,14 +254,25 @@ static BOOL follow(BOOL created, DWORD flags, const PROCESS_INFORMATION *child) 
   return created;
 }
 
+/* The job that holds a cycle lets nothing leave, and the program should not fail for that. */
+static bool should_stay_in_job(DWORD *flags) {
+  bool was_refused = (*flags & CREATE_BREAKAWAY_FROM_JOB) && GetLastError() == ERROR_ACCESS_DENIED;
+  *flags &= ~(DWORD)CREATE_BREAKAWAY_FROM_JOB;
+  return was_refused;
+}
+
 #define CREATE_PROCESS(name)                                                                       \
   HOOK(BOOL, WINAPI, name,                                                                         \
        (const void *program, void *line, void *security, void *thread_security, BOOL inherit,      \
         DWORD flags, void *environment, const void *directory, void *startup,                      \
         PROCESS_INFORMATION *child)) {                                                             \
-    return follow(real_##name(program, line, security, thread_security, inherit,                   \
-                              flags | CREATE_SUSPENDED, environment, directory, startup, child),   \
-                  flags, child);                                                                   \
+    BOOL created;                                                                                  \
+    while (!(created =                                                                             \
+                 real_##name(program, line, security, thread_security, inherit,                    \
+                             flags | CREATE_SUSPENDED, environment, directory, startup, child)) && \
+           should_stay_in_job(&flags))                                                             \
+      continue;                                                                                    \
+    return follow(created, flags, child);                                                          \
   }
 
 CREATE_PROCESS(CreateProcessA)

@@ -166,6 +166,7 @@ typedef struct probe_log {
   /* The rest is there only from PROBE_AUDIT up. The counts run past the limits when those are hit.
    */
   _Atomic uint32_t process_count, thread_count, use_count, stack_count;
+  _Atomic uint32_t host_child_count; /* Unix programs that were started under Wine */
   probe_process processes[PROBE_MAX_PROCESSES];
   probe_thread threads[PROBE_MAX_THREADS];
   probe_use uses[PROBE_MAX_USES];

@@ -91,10 +91,18 @@ void probe_await_crashes(void) {
     Sleep(1);
 }
 
+/* libstdc++ gives std::cout a buffer of its own after sync_with_stdio(false). */
+static bool may_buffer_cout(void) {
+  for (HMODULE module = NULL; (module = quietus__next_module(module)) != NULL;)
+    if (quietus__find_import(module, "_ZNSt8ios_base15sync_with_stdioEb", NULL))
+      return true;
+  return false;
+}
+
 void probe_list_streams(void) {
   probe_status *status = &quietus_probe_status;
   quietus__streams_refresh();
-  bool is_all = !quietus__streams_may_be_unlisted();
+  bool is_all = !quietus__streams_may_be_unlisted() && !may_buffer_cout();
   status->stream_count = 0;
   for (quietus__stream stream = {0}; is_all && quietus__stream_next(&stream);) {
     const char *buffer;

@@ -19,7 +19,7 @@ is_left_to_finish() {
 }
 
 test_a_wait_that_a_signal_or_another_process_ends_is_no_hang() {
-  is_left_to_finish "$linux" signalled-semaphore signalled-spin shared-spin
+  is_left_to_finish "$linux" signalled-semaphore signalled-spin shared-spin polled-file
   gives 137 quietus run -- "$linux" lone-semaphore
   gives 137 quietus run -- "$linux" deadlock-with-handler
 }
@@ -49,9 +49,35 @@ test_run_delivers_each_signal_once() {
   done
 }
 
+# signalled STATUS SIGNAL group|process COMMAND...: under run, once the command has made the file `ready`.
+signalled() {
+  rm -f ready
+  env --default-signal setsid "$QUIETUS" run --json results.json -- "${@:4}" &
+  eventually test -e ready
+  if [[ $3 == group ]]; then kill "-$2" -- -$!; else kill "-$2" $!; fi
+  gives "$1" wait $!
+}
+
+test_run_passes_on_every_signal() {
+  for signal in ALRM ABRT WINCH RTMIN; do
+    signalled 7 $signal process bash -c "trap 'exit 7' $signal; touch ready; while :; do sleep 0.1; done"
+  done
+  for target in group process; do
+    signalled 42 INT $target "$windows" await-interrupt handled
+    signalled 130 INT $target "$windows" await-interrupt unhandled
+    gives 2 quietus report results.json
+    signalled 131 QUIT $target "$windows" await-interrupt handled
+  done
+}
+
+test_a_child_that_asks_to_leave_the_job_still_starts() {
+  verdict ok -- "$windows" breakaway-child
+}
+
 test_run_passes_on_descriptors_and_ignored_signals() {
   equal "$(quietus run -- sh -c 'cat <&3; cat <&4' 3<<<a 4<<<b | xargs)" 'a b'
   gives 1 quietus run -- cat <&-
+  "$QUIETUS" run --timeout 20s -- sh -c 'exec >&-; until test -e read; do sleep 0.1; done' | { cat && touch read; } || fail "no end of file"
   local show=(grep -E '^Sig(Ign|Blk)' /proc/self/status)
   equal "$(nohup "$QUIETUS" run -- "${show[@]}" 2>&1 </dev/null)" "$(nohup "${show[@]}" 2>&1 </dev/null)"
   equal "$(quietus run -- echo $'caf\xe9')" $'caf\xe9'
@@ -75,6 +101,9 @@ test_keep_going_reports_no_success_with_bytes_unwritten() {
     gives 124 quietus run --keep-going -- "$windows" stick-in-detach $pending && shows 'not written'
   done
   gives 124 quietus run --keep-going -- "$windows" lone-event
+  printf '%s\n' '#include <iostream>' '#include <windows.h>' 'int main() { std::ios::sync_with_stdio(false); std::cout << 1;' \
+    'LoadLibraryA("teardown-library.dll"); }' | x86_64-w64-mingw32-g++-posix -xc++ - -o unsynced.exe
+  gives 124 quietus run --keep-going --library-path "$windows" --library-path "$builds/gcc-msvcrt-dll/bin" -- ./unsynced.exe
   gives 0 quietus run --keep-going -- "$windows" stick-in-detach nothing && shows '^kept' && shows 'saved in'
   equal "$(cat written)" kept
 }

@@ -21,6 +21,15 @@ test_an_interrupted_run_is_no_pass() {
   gives 2 quietus report results.json
 }
 
+test_results_that_were_edited_or_left_from_before_are_no_pass() {
+  gives 1 quietus stress -n 1 --json failed.json -- false
+  jq 'del(.commands[0].unexpected)' failed.json >edited.json
+  gives 1 quietus report edited.json
+  gives 0 quietus run --json results.json -- true && gives 0 quietus report results.json
+  gives 137 timeout --foreground -s KILL 1 "$QUIETUS" run --json results.json -- sleep 1000
+  gives 2 quietus report results.json
+}
+
 test_an_audit_of_a_program_that_failed_is_no_pass() {
   gives 1 quietus audit -- sh -c 'echo no licence >&2; exit 3' && shows 'stderr\| no licence'
   gives 0 quietus audit --expect-code 1 -- false
@@ -54,6 +63,8 @@ test_what_was_not_watched_is_in_the_headline() {
   gives 2 quietus audit -- ./static
   gives 0 quietus audit --allow-unwatched static -- sh -c './static; true' && shows 'static ran without the probe'
   gives 2 quietus audit -- "$windows" unwatched-child && shows '^INCOMPLETE.*not watched: teardown.exe'
+  gives 2 quietus audit -- "$windows" unix-child && shows '^INCOMPLETE.*not watched: unix-program'
+  gives 0 quietus audit -- sh -c 'ldd /bin/true'
   gives 2 quietus audit -- "$builds/gcc-msvcrt-static/bin/rare.exe" mutex
   shows '^INCOMPLETE.*not watched: .*hazard.dll' && shows 'hazard.dll has winpthreads linked statically'
   printf '%s\n' '#include <pthread.h>' '#include <unistd.h>' '#include <sys/syscall.h>' 'void *run(void *x) { return x; }' \

@@ -41,7 +41,6 @@ test_a_long_working_directory_is_named() {
 
 test_files_that_cannot_be_written_cost_no_verdict() {
   (
-    trap '' XFSZ
     ulimit -f 4
     gives 1 quietus stress -n 3 -- sh -c 'seq 2000 >&2; exit 1' && shows '3 x wrong_code' && shows 'could not be saved'
   ) || exit
@@ -57,6 +56,8 @@ test_two_thousand_leaked_children_are_judged_and_killed() {
   cp "$linux" .
   verdict leaked_process -n 1 -- "$PWD/teardown" leak-many
   is_gone teardown || fail "a process is left"
+  gives 1 strace -f --seccomp-bpf -qq -o listings -e trace=openat -e signal=none -P /proc "$QUIETUS" stress -n 1 --bare -- ./teardown leak-many
+  (($(grep -c O_DIRECTORY listings) < 50)) || fail "it listed the processes $(grep -c O_DIRECTORY listings) times"
 }
 
 test_a_killed_quietus_leaves_its_directory_only_until_the_next() {

@@ -6,8 +6,11 @@ static void fault_in_handler(void) { exit(*(volatile int *)own_arguments[2]); }
 
 static void crash_at_exit(void) { atexit(fault_in_handler); }
 
+/* Its count is in neither a register nor the stack, so only the output shows that it is at work. */
 static void print_slowly(void) {
-  for (int second = 0; is(own_arguments[2], "4") && second < 8; second++) {
+  static volatile int seconds;
+  sleep_ms(is(own_arguments[2], "4") ? 500 : 0);
+  for (; is(own_arguments[2], "4") && seconds < 7; seconds++) {
     puts("working");
     fflush(stdout);
     sleep_ms(1000);

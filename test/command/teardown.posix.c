@@ -57,6 +57,17 @@ static void shared_spin(void) {
   atexit(spin_for_flag);
 }
 
+static void poll_for_file(void) {
+  while (access("released", F_OK) != 0)
+    continue;
+}
+
+static void polled_file(void) {
+  // NOLINTNEXTLINE(bugprone-command-processor)
+  require(system("(sleep 3; touch released) &") == 0, "no shell\n");
+  atexit(poll_for_file);
+}
+
 static void lone_semaphore(void) {
   sem_init(&posted, 0, 0);
   atexit(wait_for_post);
@@ -120,6 +131,7 @@ static void many_locks(void) {
 const teardown_case platform_cases[] = {{"signalled-semaphore", signalled_semaphore},
                                         {"signalled-spin", signalled_spin},
                                         {"shared-spin", shared_spin},
+                                        {"polled-file", polled_file},
                                         {"lone-semaphore", lone_semaphore},
                                         {"deadlock-with-handler", deadlock_with_handler},
                                         {"count-signals", count_signals},

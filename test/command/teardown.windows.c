@@ -17,7 +17,7 @@ static void start_child(const char *how, HANDLE given, DWORD flags) {
       CreateProcessA(own_arguments[0], line, NULL, NULL, TRUE, flags, NULL, NULL, &startup, &child),
       "no child\n");
   DEBUG_EVENT event;
-  while (flags && WaitForDebugEvent(&event, INFINITE) &&
+  while ((flags & DEBUG_ONLY_THIS_PROCESS) && WaitForDebugEvent(&event, INFINITE) &&
          ContinueDebugEvent(event.dwProcessId, event.dwThreadId, DBG_CONTINUE) &&
          event.dwDebugEventCode != EXIT_PROCESS_DEBUG_EVENT)
     continue;
@@ -74,6 +74,24 @@ static void interrupt_event(void) {
 /* The probe stays out of a child that is being debugged. */
 static void unwatched_child(void) { start_child("release", NULL, DEBUG_ONLY_THIS_PROCESS); }
 
+static void breakaway_child(void) { start_child("release", NULL, CREATE_BREAKAWAY_FROM_JOB); }
+
+static void unix_child(void) {
+  STARTUPINFOA startup = {.cb = sizeof startup};
+  PROCESS_INFORMATION child;
+  require(CreateProcessA("Z:\\bin\\true", NULL, NULL, NULL, FALSE, 0, NULL, NULL, &startup, &child),
+          "no child\n");
+}
+
+static BOOL WINAPI exit_with_42(DWORD event) { ExitProcess(42 + event); }
+
+static void await_interrupt(void) {
+  if (is(own_arguments[2], "handled"))
+    SetConsoleCtrlHandler(exit_with_42, TRUE);
+  fclose(fopen("ready", "w"));
+  sleep_forever();
+}
+
 static volatile LONG is_faulting;
 
 THREAD(fault_in_worker) {
@@ -124,6 +142,9 @@ const teardown_case platform_cases[] = {{"release", release},
                                         {"lone-event", lone_event},
                                         {"interrupt-event", interrupt_event},
                                         {"unwatched-child", unwatched_child},
+                                        {"breakaway-child", breakaway_child},
+                                        {"unix-child", unix_child},
+                                        {"await-interrupt", await_interrupt},
                                         {"outrun-crash", outrun_crash},
                                         {"die-in-report", die_in_report},
                                         {"stick-in-unload", stick_in_unload},

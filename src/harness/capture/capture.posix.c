@@ -309,8 +309,11 @@ static held_thread *hold_threads(uint32_t pid, uint32_t crashed_thread, bool has
   }
   arrfree(ids);
   uint64_t until = quietus__now_us() + STOP_PATIENCE_US;
-  FOR_EACH (held_thread, thread, threads)
+  FOR_EACH (held_thread, thread, threads) {
     thread->stopped = thread->stopped || await_stop(thread->id, until);
+    if (thread->wait == WAIT_NONE && is_polling(pid, (uint32_t)thread->id))
+      thread->wait = WAIT_MAY_END;
+  }
   errno = refusal;
   return threads;
 }

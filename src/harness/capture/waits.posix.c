@@ -2,36 +2,23 @@
 
 #include "capture/capture.h"
 #include "capture/proc.posix.h"
+#include "support/signals.posix.h"
 
 #include <inttypes.h>
 #include <linux/futex.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <time.h>
 
-enum { SECONDS_IN_AN_HOUR = 3600, CONTENDED_LOCK = 2, FIRST_LIBC_SIGNAL = 32 };
-
-static uint64_t bit_of(int signal_number) { return (uint64_t)1 << (signal_number - 1); }
+enum { SECONDS_IN_AN_HOUR = 3600, CONTENDED_LOCK = 2 };
 
 bool catches_signals(uint32_t pid) {
-  /* A process causes these itself. The C library keeps two more for its threads. */
-  static const int own[] = {SIGSEGV,
-                            SIGBUS,
-                            SIGILL,
-                            SIGFPE,
-                            SIGABRT,
-                            SIGTRAP,
-                            SIGSYS,
-                            SIGPIPE,
-                            SIGXFSZ,
-                            FIRST_LIBC_SIGNAL,
-                            FIRST_LIBC_SIGNAL + 1};
   uint64_t caught = status_value(pid, "\nSigCgt:", 16);
-  for (size_t i = 0; i < COUNT_OF(own); i++)
-    caught &= ~bit_of(own[i]);
-  return caught != 0;
+  for (int number = 1; number <= LAST_SIGNAL; number++)
+    if ((caught & signal_bit(number)) && number != SIGABRT && !is_self_inflicted(number))
+      return true;
+  return false;
 }
 
 static bool shares_memory_between(uint32_t id, uint64_t first, uint64_t last) {
@@ -92,13 +79,23 @@ wait_kind wait_of(uint32_t pid, uint32_t thread, bool has_handlers) {
                                                                                   : WAIT_FOREVER;
 }
 
+bool is_polling(uint32_t pid, uint32_t thread) {
+  buffer line = read_proc("/proc/%" PRIu32 "/task/%" PRIu32 "/syscall", pid, thread);
+  char *rest;
+  long call = strtol(line.bytes, &rest, 10);
+  bool is_in_call = rest != line.bytes && call >= 0;
+  buffer_free(&line);
+  return is_in_call && call != SYS_sched_yield && call != SYS_futex;
+}
+
 /* A timer's signal ends any wait. */
 static bool may_have_a_timer(uint32_t pid) {
   buffer timers = read_proc("/proc/%" PRIu32 "/timers", pid);
   bool has_timer = timers.size != 0;
   buffer_free(&timers);
   /* Without that file, a handler for the runtime's own tick is the next best sign. */
-  return has_timer || status_value(pid, "\nSigCgt:", 16) & (bit_of(SIGALRM) | bit_of(SIGRTMAX - 1));
+  return has_timer ||
+         status_value(pid, "\nSigCgt:", 16) & (signal_bit(SIGALRM) | signal_bit(SIGRTMAX - 1));
 }
 
 bool may_be_stuck(uint32_t pid) {

@@ -9,5 +9,7 @@ bool catches_signals(uint32_t pid);
 /* Whether it can write to memory that another process may have too. */
 bool shares_memory(uint32_t id);
 wait_kind wait_of(uint32_t pid, uint32_t thread, bool has_handlers);
+/* For a running thread that has been stopped: whether it was asking the system for something. */
+bool is_polling(uint32_t pid, uint32_t thread);
 
 #endif

@@ -15,6 +15,8 @@ void channel_open(int orders, int records, bool are_host_descriptors) {
   fcntl(records, F_SETFD, FD_CLOEXEC);
   /* The command's death shows as the end of the input, and must leave time to kill the tree. */
   signal(SIGPIPE, SIG_IGN);
+  /* A dump past the limit on file sizes is only a failed write. */
+  signal(SIGXFSZ, SIG_IGN);
 }
 
 int channel_descriptor(void) { return input_pipe; }

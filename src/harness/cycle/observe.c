@@ -33,6 +33,7 @@ observer *prepare_log(const cycle_request *request) {
   atomic_store(&log->thread_count, 0);
   atomic_store(&log->use_count, 0);
   atomic_store(&log->stack_count, 0);
+  atomic_store(&log->host_child_count, 0);
   if (request->probe != PROBE_AUDIT)
     return NULL;
   observer *audit = allocate(sizeof *audit);
@@ -131,6 +132,9 @@ static void check_program(const started_program *program, watched_process *proce
     process->name = copy_text(program->name);
   if (is_wine_launcher(program->name))
     add_blind_spot(seen, BLIND_WINE, program->name);
+  /* That is ldd, which runs the loader without starting the program. */
+  else if (!process && starts_with(program->name, "ld-linux"))
+    return;
   else if (!process)
     add_blind_spot(seen, BLIND_NO_PROBE, program->name);
   else if (program->has_exited && !process->exiting_thread && had_other_threads(process))
@@ -175,6 +179,8 @@ observations *finish_observing(observer *audit, const cycle_request *request) {
                          atomic_load(&log->use_count) > PROBE_MAX_USES ||
                          atomic_load(&log->stack_count) > PROBE_MAX_STACKS;
   check_history(request, seen);
+  if (atomic_load(&log->host_child_count))
+    add_blind_spot(seen, BLIND_HOST_CHILD, "unix-program");
   arrfree(audit->spaces);
   free(audit);
   return seen;

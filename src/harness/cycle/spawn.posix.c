@@ -1,11 +1,10 @@
 #include "cycle/spawn.posix.h"
 
-#include "support/text.h"
+#include "support/signals.posix.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
@@ -55,16 +54,17 @@ static char **make_environment(const cycle_request *request, const char *log_pat
   return list;
 }
 
-/* A runner starts with every signal at its default, and then ignores only SIGPIPE. */
+/* A runner starts with every signal at its default, and then ignores two. */
 __attribute__((no_sanitize("address", "thread"))) static void
 set_signals(const cycle_request *request) {
   sigset_t mask;
   sigemptyset(&mask);
   signal(SIGPIPE, SIG_DFL);
-  for (int number = 1; number <= 64; number++) {
-    if (request->ignored_signals >> (number - 1) & 1)
+  signal(SIGXFSZ, SIG_DFL);
+  for (int number = 1; number <= LAST_SIGNAL; number++) {
+    if (request->ignored_signals & signal_bit(number))
       signal(number, SIG_IGN);
-    if (request->blocked_signals >> (number - 1) & 1)
+    if (request->blocked_signals & signal_bit(number))
       sigaddset(&mask, number);
   }
   sigprocmask(SIG_SETMASK, &mask, NULL);

@@ -6,11 +6,12 @@
 #include "cycle/spawn.posix.h"
 #include "cycle/tracer.posix.h"
 #include "os/clock.h"
+#include "support/entry.h"
+#include "support/signals.posix.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -57,12 +58,12 @@ probe_log *tree_log(probe_mode mode) {
 }
 
 static void become_parent(bool is_owner) {
-  static const int passed_on[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
   sigset_t watched;
   sigemptyset(&watched);
   sigaddset(&watched, SIGCHLD);
-  for (size_t i = 0; i < COUNT_OF(passed_on); i++)
-    sigaddset(&watched, passed_on[i]);
+  for (int number = 1; number <= LAST_SIGNAL; number++)
+    if (is_passed_on(number))
+      sigaddset(&watched, number);
   sigprocmask(SIG_BLOCK, &watched, NULL);
   signal(SIGCHLD, SIG_DFL);
   signals = signalfd(-1, &watched, SFD_NONBLOCK | SFD_CLOEXEC);
@@ -118,6 +119,8 @@ bool tree_start(const cycle_request *request, output **outputs, spawn_failure *f
       close(streams[i]);
   for (int i = 0; i < 2 && !tree.root; i++)
     close_pipe(i);
+  if (!outputs && tree.root)
+    let_go_of_streams();
   return tree.root != 0;
 }
 
@@ -136,7 +139,7 @@ static void reap(void) {
 
 static void take_signals(void) {
   for (struct signalfd_siginfo signal; read(signals, &signal, sizeof signal) > 0;) {
-    if (signal.ssi_signo == SIGCHLD)
+    if (signal.ssi_signo == SIGCHLD || (tree.outputs && signal.ssi_signo == SIGWINCH))
       continue;
     if (tree.outputs) {
       tree_kill_everything();

@@ -16,6 +16,8 @@
 enum { BLOCK_SIZE = 65536, MOST_PROCESSES = 65536, KILL_PATIENCE_US = 10000000 };
 enum { MOST_BLOCKS_AT_THE_END = 64, ABORT_EXIT_CODE = 3, KILLED_EXIT_CODE = 1 };
 
+enum { INTERRUPT_PATIENCE_MS = 200 };
+
 typedef struct reader {
   HANDLE pipe;
   OVERLAPPED request;
@@ -37,6 +39,7 @@ static reader readers[2];
 static probe_orders orders;
 static probe_log *shared_log;
 static HANDLE asked, exited;
+static atomic_bool was_interrupted;
 
 /* Windows commits the whole of a section, so a probe that only reports crashes gets a short one. */
 probe_log *tree_log(probe_mode mode) {
@@ -128,6 +131,7 @@ static bool open_streams(const cycle_request *request, HANDLE streams[3], spawn_
 }
 
 static BOOL WINAPI leave_to_the_command(DWORD event) {
+  atomic_store(&was_interrupted, true);
   return event == CTRL_C_EVENT || event == CTRL_BREAK_EVENT;
 }
 
@@ -355,11 +359,22 @@ started_program *tree_take_history(void) {
   return history;
 }
 
-/* Windows has no signals, and a terminal's Ctrl+C reaches the command by itself. */
+/* Only Wine brings a SIGINT here. It turns one into Ctrl+C in each process that gets it, so if we
+ * have had none, the signal was not for the group, and the command gets it as from a console. */
 void tree_pass_on_signal(int signal_number) {
   (void)signal_number;
-  tree.reports_exit = false;
-  TerminateJobObject(tree.job, KILLED_EXIT_CODE);
+  quietus__sleep_ms(INTERRUPT_PATIENCE_MS);
+  quietus__function deliver =
+      quietus__find_export(quietus__find_module("kernelbase.dll"), "CtrlRoutine");
+  if (atomic_exchange(&was_interrupted, false) || tree.ended)
+    return;
+  HANDLE thread = deliver ? CreateRemoteThread(tree.root, NULL, 0, (LPTHREAD_START_ROUTINE)deliver,
+                                               (void *)CTRL_C_EVENT, 0, NULL)
+                          : NULL;
+  if (thread)
+    CloseHandle(thread);
+  else
+    TerminateJobObject(tree.job, CONTROL_C_EXIT);
 }
 
 void tree_end_process(uint32_t pid, uint32_t code) {

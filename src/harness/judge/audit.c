@@ -78,6 +78,7 @@ static char **explain_blind_spots(const observations *seen) {
           "parent cleared the environment, or it ended before its libraries had started.",
       [BLIND_WINE] = "ran Windows code, which is watched only if the command itself is the Windows "
                      "program.",
+      [BLIND_HOST_CHILD] = "stands for what a Windows program started outside Wine.",
       [BLIND_EXIT] = "had threads, and left by a way that the probe does not see.",
       [BLIND_STATIC_WINPTHREADS] = "has winpthreads linked statically, which hides its mutexes and "
                                    "condition variables; link libwinpthread-1.dll to audit them."};
@@ -95,9 +96,21 @@ static char **explain_blind_spots(const observations *seen) {
   return sentences;
 }
 
+/* A process that has called exec is in the log once for each program. */
+static int64_t count_processes(const observations *seen) {
+  id_map *counted = NULL;
+  int64_t count = 0;
+  FOR_EACH (const watched_process, process, seen->processes) {
+    count += look_up_id(counted, process->pid) == NOT_FOUND;
+    map_id(&counted, process->pid, 0);
+  }
+  free_id_map(counted);
+  return count;
+}
+
 audit_report judge_audit(const cycle_record *record, const suppression *suppressions) {
   const observations *seen = record->audit;
-  audit_report audit = {.watched = (int64_t)length_of(seen->processes),
+  audit_report audit = {.watched = count_processes(seen),
                         .code = record->code,
                         .has_overflowed = seen->has_overflowed,
                         .unwatched = explain_blind_spots(seen)};

@@ -55,7 +55,7 @@ culprit find_culprit(const process_state *processes) {
   return best;
 }
 
-static const char *usual_fix(exit_phase phase) {
+static const char *usual_fix(exit_phase phase, bool is_alone) {
   switch (phase) {
   case PHASE_DETACH:
     return "ExitProcess killed the other threads wherever they stood, so what this code waits for "
@@ -65,6 +65,11 @@ static const char *usual_fix(exit_phase phase) {
     return "ExitProcess needs the loader lock, which another thread holds. Do not wait inside "
            "DllMain, and hold no lock when exiting; or leave through quietus_exit.";
   case PHASE_HANDLERS:
+    if (is_alone)
+      return "An exit handler or static destructor waits, and no other thread is left to end the "
+             "wait. "
+             "Look for a lock that was still held at the exit or the fork, or a thread that ended "
+             "too soon.";
     return "An exit handler or static destructor waits for a thread that is still running. Stop "
            "and join the threads before exiting, or leave through quietus_exit.";
   default:
@@ -90,11 +95,12 @@ static diagnosis diagnose_hang(const process_state *process, const thread_state 
   const stack_frame *shown = phase == PHASE_DETACH || phase == PHASE_HANDLERS
                                  ? handler_frame(thread->frames, phase)
                                  : innermost_own_frame(thread->frames);
-  diagnosis found = {
-      .phase = copy_text(phase_words[phase]),
-      .dll = phase == PHASE_DETACH ? find_detaching_dll(thread, shown) : NULL,
-      .waits_on = copy_text(object),
-      .fix = phase != PHASE_LAST_CALL || needs_loader_lock ? copy_text(usual_fix(phase)) : NULL};
+  diagnosis found = {.phase = copy_text(phase_words[phase]),
+                     .dll = phase == PHASE_DETACH ? find_detaching_dll(thread, shown) : NULL,
+                     .waits_on = copy_text(object),
+                     .fix = phase != PHASE_LAST_CALL || needs_loader_lock
+                                ? copy_text(usual_fix(phase, length_of(process->threads) == 1))
+                                : NULL};
   buffer summary = {0};
   buffer_format(&summary, "%s is stuck %s %s", process->name, phase ? "in" : "while", found.phase);
   if (phase == PHASE_DETACH)

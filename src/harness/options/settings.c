@@ -20,7 +20,7 @@ ENUM_SCHEMA(report_format, "text", "junit", "markdown", "html", "json");
 
 const setting all_settings[] = {
     {OPTIONAL_FIELD("cycles", command_settings, int64_t, cycles), 'n', REPEATED | IN_SUITE, COUNT,
-     "N", 1000000000, "how many times to run it (100)"},
+     "N", 1000000000, "how many times to run it (100; a replay, once)"},
     {OPTIONAL_FIELD("jobs", command_settings, int64_t, jobs), 'j', REPEATED, COUNT, "N", 256,
      "cycles at a time (twice the processors; under Wine, four more)"},
     {OPTIONAL_FIELD("timeout", command_settings, int64_t, timeout_ms), 0,

@@ -27,7 +27,7 @@ RECORD_SCHEMA(watched_process, FIELD("pid", watched_process, uint32_t, pid),
               LIST_FIELD("frames", watched_process, stack_frame, frames),
               LIST_FIELD("modules", watched_process, string, modules));
 
-ENUM_SCHEMA(blind_spot_kind, "no_probe", "wine", "exit", "static_winpthreads");
+ENUM_SCHEMA(blind_spot_kind, "no_probe", "wine", "host_child", "exit", "static_winpthreads");
 
 RECORD_SCHEMA(blind_spot, FIELD("kind", blind_spot, blind_spot_kind, kind),
               FIELD("name", blind_spot, string, name));

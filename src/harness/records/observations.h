@@ -38,6 +38,7 @@ typedef struct watched_process {
 typedef enum blind_spot_kind {
   BLIND_NO_PROBE,
   BLIND_WINE,
+  BLIND_HOST_CHILD,
   BLIND_EXIT,
   BLIND_STATIC_WINPTHREADS
 } blind_spot_kind;

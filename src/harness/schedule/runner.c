@@ -144,3 +144,8 @@ void send_order(runner *process, const runner_order *order) {
 }
 
 void dismiss_runner(runner *process) { close_once(&process->pipes[ORDERS]); }
+
+void kill_runner(runner *process) {
+  if (!uv_is_closing((uv_handle_t *)&process->process))
+    uv_process_kill(&process->process, SIGKILL);
+}

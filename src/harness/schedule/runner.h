@@ -19,5 +19,7 @@ runner *start_runner(const platform *where, bool is_wrapping, const runner_event
                      void *owner);
 void send_order(runner *process, const runner_order *order);
 void dismiss_runner(runner *process);
+/* For one on Windows or under Wine, whose job then kills the tree. */
+void kill_runner(runner *process);
 
 #endif

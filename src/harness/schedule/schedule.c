@@ -268,10 +268,7 @@ static int report_results(void) {
 
 int run_commands(const command_settings *commands, purpose why, const command_settings *options) {
   run.options = options;
-#ifdef SIGPIPE
-  /* A runner that has died shows by its exit. */
-  signal(SIGPIPE, SIG_IGN);
-#endif
+  survive_failed_writes();
   prepare(commands, why);
   run_loop();
   int status = report_results();

@@ -2,6 +2,8 @@
 
 #include <windows.h>
 
+void survive_failed_writes(void) {}
+
 void inherit_signals(cycle_request *request) { (void)request; }
 
 /* The console gives Ctrl+C to the command too. */

@@ -7,18 +7,21 @@
 #include "schedule/signals.h"
 #include "store/failure.h"
 #include "store/results.h"
+#include "support/entry.h"
 #include "support/files.h"
 #include "support/temporary.h"
 
 #include <inttypes.h>
 #include <signal.h>
 
+#define CONTROL_C_EXIT_CODE 0xc000013a
+
 static struct {
   plan *command;
   runner *process; /* NULL once it has ended */
   run_results results;
   char *dump;
-  bool has_ended, was_ended_by_us;
+  bool has_ended;
   int64_t code;
   int signal_number;  /* that the command died of */
   int interrupted_by; /* the last that we got */
@@ -31,6 +34,14 @@ static void write_results(void) {
   if (problem)
     note("%s", problem);
   free(problem);
+}
+
+/* So that no older file stands for a run that is killed. A pipe gets the results once, at the end.
+ */
+static void write_checkpoint(void) {
+  const char *path = step.command->settings->json;
+  if (path && (is_file(path) || (step.results.commands->cycles && !exists(path))))
+    write_results();
 }
 
 static void announce_stuck(const cycle_record *record) {
@@ -87,11 +98,15 @@ static void explain(cycle_record *record) {
 
 static void finish(cycle_record *record) {
   check_started(step.command, record);
-  step.has_ended = true;
+  /* Wine gives 0 for a program that Ctrl+C has ended, as for one that has finished. */
+  if (step.command->where->is_wine && step.interrupted_by &&
+      (!record->code || record->code == CONTROL_C_EXIT_CODE || step.interrupted_by != SIGINT))
+    return;
+  step.has_ended = step.results.is_complete = true;
   step.code = record->has_vanished ? 1 : record->code;
   step.signal_number = (int)record->signal;
   /* A build that succeeds may have crashed a program on purpose. */
-  if (record->is_fault && step.code && !step.interrupted_by)
+  if (record->is_fault && step.code)
     explain(record);
   if (!step.results.commands->cycles) {
     judgement outcome = judge_cycle(&step.command->expected, record, NULL);
@@ -109,11 +124,12 @@ static void on_record(void *owner, cycle_record *record) {
   if (record->ending == ENDING_EXITED || record->ending == ENDING_NOT_STARTED) {
     dismiss_runner(step.process);
     finish(record);
+    write_results();
   } else {
     explain(record);
+    write_checkpoint();
     send_order(step.process, &(runner_order){.kind = ORDER_GO_ON});
   }
-  write_results();
 }
 
 static void on_end(void *owner, const char *complaint) {
@@ -123,21 +139,19 @@ static void on_end(void *owner, const char *complaint) {
     fatal("the command was not run to its end: %s", complaint);
 }
 
+/* Windows has only Ctrl+C, so any other signal ends the tree. Wine may have answered the same
+ * signal by ending one of the runner's threads, so that is not left to the runner. */
 static void on_signal(int signal_number) {
   step.interrupted_by = signal_number;
-  /* A terminal's Ctrl+C reaches the program through Wine. Windows has no other signals, so for the
-   * rest the runner ends the tree. */
-  bool is_wine = step.command->where->is_wine;
-  if (!step.process || (is_wine && signal_number == SIGINT && uv_guess_handle(0) == UV_TTY))
-    return;
-  step.was_ended_by_us = is_wine;
-  send_order(step.process, &(runner_order){.kind = ORDER_SIGNAL, .number = signal_number});
+  if (step.process && step.command->where->is_wine && signal_number != SIGINT)
+    kill_runner(step.process);
+  else if (step.process)
+    send_order(step.process, &(runner_order){.kind = ORDER_SIGNAL, .number = signal_number});
 }
 
 _Noreturn static void exit_alike(void) {
   bool is_wine = step.command->where->is_wine;
-  bool was_interrupted = !step.has_ended || (is_wine && (step.code || step.was_ended_by_us));
-  int signal_number = was_interrupted ? step.interrupted_by : step.signal_number;
+  int signal_number = step.has_ended ? step.signal_number : step.interrupted_by;
   remove_temporary_directory();
   if (signal_number)
     die_of_signal(signal_number);
@@ -151,6 +165,7 @@ void run_wrapped(const command_settings *settings) {
   inherit_signals(&step.command->request);
   platform *where = step.command->where;
   step.results = new_results();
+  step.results.is_complete = false;
   APPEND(step.results.commands, result_for(step.command));
   step.dump = settings->dump ? format_text("%s/memory.dmp", temporary_directory()) : NULL;
   /* Tracing would change a Linux command: it could not be debugged, or be set-user-ID. */
@@ -158,12 +173,16 @@ void run_wrapped(const command_settings *settings) {
                         .request = make_request(step.command, 1, NULL, step.dump,
                                                 where->is_windows ? PROBE_CRASHES : PROBE_OFF)};
   order.request.limit_ms = settings->timeout_ms;
+  write_checkpoint();
   where->keeps_server = true;
   open_platform(where);
   catch_signals(&order.request, on_signal);
   step.process = start_runner(where, true, &events, NULL);
   send_order(step.process, &order);
   FREE(runner_order, &order);
+  /* The results may be meant for stdout. */
+  if (!settings->json)
+    let_go_of_streams();
   uv_run(uv_default_loop(), UV_RUN_DEFAULT);
   exit_alike();
 }

@@ -39,6 +39,17 @@ static void migrate(run_results *results) {
   mark_interrupted(results);
 }
 
+/* Whatever a file says, it is no pass if its own verdicts are not the expected ones. */
+static void count_unexpected(command_result *result) {
+  int64_t count = 0;
+  if (!result->expected)
+    APPEND(result->expected, VERDICT_OK);
+  for (size_t i = 0; i < VERDICT_COUNT; i++)
+    count += is_expected(result, (verdict_kind)i) ? 0 : result->verdicts[i];
+  if (!result->unexpected)
+    result->unexpected = count;
+}
+
 run_results load_results(char *const *paths) {
   run_results merged = new_results();
   FOR_EACH_TEXT (path, paths) {
@@ -49,6 +60,8 @@ run_results load_results(char *const *paths) {
     if (complaint)
       fatal("the results file %s %s", file, complaint);
     migrate(&results);
+    FOR_EACH (command_result, result, results.commands)
+      count_unexpected(result);
     merge_results(&merged, &results);
     FREE(run_results, &results);
     buffer_free(&text);

@@ -9,5 +9,8 @@ int program_main(int count, char **arguments);
 
 /* fopen, but never inherited by a child. */
 FILE *open_file(const char *path, const char *mode);
+/* Leaves stdin and stdout to a child, so that their other ends see it close them. Not on Windows.
+ */
+void let_go_of_streams(void);
 
 #endif

@@ -13,3 +13,5 @@ FILE *open_file(const char *path, const char *mode) {
   free(wide_path);
   return file;
 }
+
+void let_go_of_streams(void) {}
