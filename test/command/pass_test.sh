@@ -65,6 +65,7 @@ test_what_was_not_watched_is_in_the_headline() {
   gives 2 quietus audit -- "$windows" unwatched-child && shows '^INCOMPLETE.*not watched: teardown.exe'
   gives 2 quietus audit -- "$windows" unix-child && shows '^INCOMPLETE.*not watched: unix-program'
   gives 0 quietus audit -- sh -c 'ldd /bin/true'
+  gives 0 quietus audit -- sh -c 'env -i sleep 100 & sleep 0.5; kill $!; wait'
   gives 2 quietus audit -- "$builds/gcc-msvcrt-static/bin/rare.exe" mutex
   shows '^INCOMPLETE.*not watched: .*hazard.dll' && shows 'hazard.dll has winpthreads linked statically'
   printf '%s\n' '#include <pthread.h>' '#include <unistd.h>' '#include <sys/syscall.h>' 'void *run(void *x) { return x; }' \

@@ -105,14 +105,15 @@ THREAD(print_while_holding) {
   for (int line = 0; argument || line < 100000; line++) {
     fprintf(context, "%09d\n", line);
     if (line % 1000 == 0 && !argument)
-      sleep_ms(2);
+      sleep_ms(10);
   }
   set_stream_lock(context, false);
   return 0;
 }
 
 static void holder_at_work(void) {
-  quietus_configure(&(quietus_options){.deadline_ms = argument ? 200 : 10000, .grace_ms = 100});
+  quietus_configure(
+      &(quietus_options){.deadline_ms = argument ? 200 : 10000, .grace_ms = argument ? 100 : 600});
   start_thread(print_while_holding, stdout);
   await_started(1);
 }

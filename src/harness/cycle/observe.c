@@ -130,14 +130,13 @@ static void check_program(const started_program *program, watched_process *proce
                           observations *seen) {
   if (process && !process->name)
     process->name = copy_text(program->name);
+  /* One that is killed as it starts has no teardown, and ldd runs the loader but no program. */
+  bool had_nothing_to_watch = program->was_killed || starts_with(program->name, "ld-linux");
   if (is_wine_launcher(program->name))
     add_blind_spot(seen, BLIND_WINE, program->name);
-  /* That is ldd, which runs the loader without starting the program. */
-  else if (!process && starts_with(program->name, "ld-linux"))
-    return;
-  else if (!process)
+  else if (!process && !had_nothing_to_watch)
     add_blind_spot(seen, BLIND_NO_PROBE, program->name);
-  else if (program->has_exited && !process->exiting_thread && had_other_threads(process))
+  else if (process && program->has_exited && !process->exiting_thread && had_other_threads(process))
     add_blind_spot(seen, BLIND_EXIT, program->name);
 }
 

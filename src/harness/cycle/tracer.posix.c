@@ -95,8 +95,10 @@ void tree_note_crash(const probe_mailbox *mailbox) { (void)mailbox; }
 void trace_event(pid_t thread, int status) {
   if (!WIFSTOPPED(status)) {
     size_t place = look_up_id(traced.latest_program, (uint64_t)thread);
-    if (place != NOT_FOUND)
+    if (place != NOT_FOUND) {
       traced.history[place].has_exited = WIFEXITED(status);
+      traced.history[place].was_killed = WIFSIGNALED(status) && !is_fault(WTERMSIG(status));
+    }
     return;
   }
   int event = status >> 16, signal_number = WSTOPSIG(status);

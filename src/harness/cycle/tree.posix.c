@@ -151,7 +151,7 @@ static void take_signals(void) {
 }
 
 /* Nothing tells a signal to one process from a signal to its group. But we are in the command's
- * group, and nobody knows our id, so a signal that we got too has reached the whole group. */
+ * group, so a signal that we got too has reached the whole group. */
 void tree_pass_on_signal(int signal_number) {
   quietus__sleep_ms(SENDING_GAP_MS);
   take_signals();

@@ -95,8 +95,12 @@ static diagnosis diagnose_hang(const process_state *process, const thread_state 
   const stack_frame *shown = phase == PHASE_DETACH || phase == PHASE_HANDLERS
                                  ? handler_frame(thread->frames, phase)
                                  : innermost_own_frame(thread->frames);
+  char *dll = phase == PHASE_DETACH ? find_detaching_dll(thread, shown) : NULL;
+  /* Without names, the outermost frame is only the C runtime's start-up code. */
+  if (shown && !*frame_function(shown))
+    shown = innermost_own_frame(thread->frames);
   diagnosis found = {.phase = copy_text(phase_words[phase]),
-                     .dll = phase == PHASE_DETACH ? find_detaching_dll(thread, shown) : NULL,
+                     .dll = dll,
                      .waits_on = copy_text(object),
                      .fix = phase != PHASE_LAST_CALL || needs_loader_lock
                                 ? copy_text(usual_fix(phase, length_of(process->threads) == 1))

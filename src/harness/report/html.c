@@ -76,7 +76,8 @@ static double positive(int64_t number) { return fmax(1, (double)number); }
 static void write_histogram(buffer *out, const time_bucket *buckets) {
   if (!buckets)
     return;
-  double fastest = positive(buckets->from_us), slowest = positive(arrlast(buckets).from_us);
+  double fastest = positive(buckets->from_us),
+         slowest = positive(buckets[length_of(buckets) - 1].from_us);
   double bars = fmax(FEWEST_BARS, round(log2(slowest / fastest) * BUCKETS_PER_DOUBLING) + 1);
   double tallest = 1;
   FOR_EACH (const time_bucket, bucket, buckets)

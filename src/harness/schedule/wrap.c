@@ -155,6 +155,8 @@ _Noreturn static void exit_alike(void) {
   remove_temporary_directory();
   if (signal_number)
     die_of_signal(signal_number);
+  if (!step.has_ended)
+    exit(STATUS_COULD_NOT_RUN);
   /* A Linux parent sees eight bits, and must not take a Windows failure for success. */
   exit(is_wine && step.code && !(step.code & 0xff) ? 1 : (int)step.code);
 }

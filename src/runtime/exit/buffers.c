@@ -7,15 +7,17 @@ bool quietus__may_others_run(void) {
   return quietus__find_thread(quietus__is_unsafe, &quietus__process()->current) != 0;
 }
 
-static bool may_be_executing(quietus__thread_id id, const void *current) {
+/* One sample decides, or a thread that goes between its code and its write could pass for asleep.
+ */
+static bool may_be_inside(quietus__thread_id id, const void *descriptor) {
   quietus__sample seen = quietus__sample_thread(id);
-  return (seen.doing == QUIETUS__EXECUTING || seen.doing == QUIETUS__UNSEEN) &&
-         quietus__is_unsafe(id, current);
+  return seen.doing != QUIETUS__WAITING && quietus__is_unsafe(id, &quietus__process()->current) &&
+         (seen.doing != QUIETUS__WRITING || quietus__is_write_to(seen, *(const int *)descriptor));
 }
 
 void quietus__await_writers(int descriptor, bool (*have_left)(void *buffer), void *buffer) {
   for (quietus__wait wait = {0}; !have_left(buffer); quietus__wait_a_little(&wait, NULL)) {
-    bool are_asleep = !quietus__find_thread(may_be_executing, &quietus__process()->current);
+    bool are_asleep = !quietus__find_thread(may_be_inside, &descriptor);
     quietus__thread_id writer = quietus__find_thread(quietus__is_writing_to, &descriptor);
     if (writer && writer != QUIETUS__UNLISTED_THREAD)
       wait.spent_us = 0;
