@@ -20,15 +20,12 @@ typedef struct quietus__sample {
 
 quietus__sample quietus__sample_thread(quietus__thread_id id);
 
-/* A negative descriptor, on either side, matches any. */
-static inline bool quietus__is_write_to(quietus__sample seen, int descriptor) {
-  return seen.doing == QUIETUS__WRITING &&
-         (descriptor < 0 || seen.descriptor < 0 || seen.descriptor == descriptor);
-}
-
-/* A test whose context points to a descriptor. */
+/* A test whose context points to a descriptor. A negative one, on either side, matches any. */
 static inline bool quietus__is_writing_to(quietus__thread_id id, const void *descriptor) {
-  return quietus__is_write_to(quietus__sample_thread(id), *(const int *)descriptor);
+  quietus__sample seen = quietus__sample_thread(id);
+  int wanted = *(const int *)descriptor;
+  return seen.doing == QUIETUS__WRITING &&
+         (wanted < 0 || seen.descriptor < 0 || seen.descriptor == wanted);
 }
 
 #endif

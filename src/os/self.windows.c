@@ -33,6 +33,5 @@ bool quietus__local_set(const quietus__local *local, void *value) {
   return local->usable && FlsSetValue(local->end_key, value) && TlsSetValue(local->key, value);
 }
 
-void quietus__refuse_cancellation(void) {
-  /* No call on the Windows exit path is a winpthreads cancellation point. */
-}
+/* No call on the Windows exit path is a winpthreads cancellation point. */
+void quietus__refuse_cancellation(void) {}

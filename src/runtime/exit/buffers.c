@@ -9,20 +9,26 @@ bool quietus__may_others_run(void) {
 
 /* One sample decides, or a thread that goes between its code and its write could pass for asleep.
  */
-static bool may_be_inside(quietus__thread_id id, const void *descriptor) {
-  quietus__sample seen = quietus__sample_thread(id);
-  return seen.doing != QUIETUS__WAITING && quietus__is_unsafe(id, &quietus__process()->current) &&
-         (seen.doing != QUIETUS__WRITING || quietus__is_write_to(seen, *(const int *)descriptor));
+static bool is_awake(quietus__thread_id id, const void *current) {
+  return quietus__sample_thread(id).doing != QUIETUS__WAITING && quietus__is_unsafe(id, current);
 }
 
 void quietus__await_writers(int descriptor, bool (*have_left)(void *buffer), void *buffer) {
-  for (quietus__wait wait = {0}; !have_left(buffer); quietus__wait_a_little(&wait, NULL)) {
-    bool are_asleep = !quietus__find_thread(may_be_inside, &descriptor);
+  /* After this many separate writes, whoever makes them is not in one insertion into this buffer.
+   */
+  unsigned writes = 3;
+  bool was_writing = false;
+  for (quietus__wait wait = {0}; writes && !have_left(buffer);
+       quietus__wait_a_little(&wait, NULL)) {
     quietus__thread_id writer = quietus__find_thread(quietus__is_writing_to, &descriptor);
-    if (writer && writer != QUIETUS__UNLISTED_THREAD)
+    bool is_writing = writer && writer != QUIETUS__UNLISTED_THREAD;
+    writes -= was_writing && !is_writing;
+    was_writing = is_writing;
+    if (is_writing)
       wait.spent_us = 0;
     /* An insertion that does not write takes microseconds, if its thread is given a processor. */
-    else if (are_asleep || quietus__has_waited(&wait, quietus__limits().grace_ms))
+    else if (!quietus__find_thread(is_awake, &quietus__process()->current) ||
+             quietus__has_waited(&wait, quietus__limits().grace_ms))
       return;
   }
 }

@@ -27,10 +27,7 @@ void quietus__report_cut_and_skip(quietus__exit *current, quietus__cut cause) {
   current->phase++;
 }
 
-void quietus__ignore_cut(quietus__exit *current, quietus__cut cause) {
-  (void)current;
-  (void)cause;
-}
+void quietus__ignore_cut(quietus__exit *current, quietus__cut cause) { (void)current, (void)cause; }
 
 static void cut_step(quietus__exit *current, quietus__cut cause) {
   (current->step.on_cut ? current->step.on_cut : quietus__report_cut)(current, cause);
