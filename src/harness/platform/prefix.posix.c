@@ -10,7 +10,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-/* If we are killed, the server goes by itself this long after the last program. */
+/* If we are killed or give up, the server goes by itself this long after the last program. To stop
+ * it under running cycles would strand a process that is starting. */
 #define LINGER "-p3"
 
 enum { LONGEST_ERRORS = 1 << 20, SHOWN_ERRORS = 1000 };

@@ -78,11 +78,6 @@ static char *name_prefix(const char *build) {
   return path;
 }
 
-static void close_all(void) {
-  for (platform *where = platforms; where; where = where->next)
-    close_platform(where);
-}
-
 platform *wine_platform(const char *ucrt) {
   for (platform *known = platforms; known; known = known->next)
     if (strcmp(known->ucrt ? known->ucrt : "", ucrt ? ucrt : "") == 0)
@@ -97,8 +92,6 @@ platform *wine_platform(const char *ucrt) {
   where->ucrt = ucrt ? copy_text(ucrt) : NULL;
   where->prefix = name_prefix(build);
   free(build);
-  if (!platforms)
-    atexit(close_all);
   return platforms = where;
 }
 
