@@ -20,9 +20,14 @@ test_there_is_no_helper_where_one_could_do_harm_or_no_good() {
 build_big() {
   cat >big.c <<-'END'
 	#include <quietus/quietus.h>
+	#include <pthread.h>
 	#include <string.h>
 	char heap[64 << 20];
+	static void *work(void *unused) { return unused; }
 	int main(void) {
+	  pthread_t thread;
+	  pthread_create(&thread, NULL, work, NULL);
+	  pthread_join(thread, NULL);
 	  memset(heap, 1, sizeof heap);
 	  quietus_set_early_release(true);
 	  quietus_exit(0);

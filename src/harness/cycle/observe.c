@@ -136,7 +136,8 @@ static void check_program(const started_program *program, watched_process *proce
     add_blind_spot(seen, BLIND_WINE, program->name);
   else if (!process && !had_nothing_to_watch)
     add_blind_spot(seen, BLIND_NO_PROBE, program->name);
-  else if (process && program->has_exited && !process->exiting_thread && had_other_threads(process))
+  else if (process && program->has_exited && !program->was_released && !process->exiting_thread &&
+           had_other_threads(process))
     add_blind_spot(seen, BLIND_EXIT, program->name);
 }
 

@@ -59,6 +59,18 @@ static void remember_program(uint32_t pid) {
                                            .name = process_name(pid)});
 }
 
+/* Early release has unmapped the probe's log by the time it leaves, but it runs no handlers. It
+ * gives its thread this name just before it starts its helper. */
+static void notice_early_release(uint32_t thread) {
+  char *name = traced.log ? process_name(thread) : NULL;
+  if (name && strcmp(name, "quietus-reaper") == 0) {
+    size_t place = look_up_id(traced.latest_program, status_value(thread, "\nTgid:", 10));
+    if (place != NOT_FOUND)
+      traced.history[place].was_released = true;
+  }
+  free(name);
+}
+
 started_program *tree_take_history(void) {
   started_program *history = traced.history;
   free_id_map(traced.latest_program);
@@ -108,6 +120,8 @@ void trace_event(pid_t thread, int status) {
   } else if (event == PTRACE_EVENT_EXEC) {
     remember_program((uint32_t)thread);
     next = resists_tracing(thread) ? PTRACE_DETACH : PTRACE_CONT;
+  } else if (event == PTRACE_EVENT_FORK) {
+    notice_early_release((uint32_t)thread);
   } else if (!event) {
     catch_crash((uint32_t)thread, signal_number);
   }

@@ -21,6 +21,7 @@ typedef struct started_program {
   uint32_t first_log; /* no earlier place in the log's processes can be its own */
   bool has_exited;    /* by itself, as far as is known */
   bool was_killed;
+  bool was_released; /* it left by the library's early release */
   char *name;
 } started_program;
 
