@@ -12,8 +12,9 @@ test_the_phase_is_observed() {
     shows 'stuck in DLL detach of teardown-library.dll'
     equal "$(jq -r '.commands[0].groups[0].processes[0].threads[0].phase' results.json)" detach
   done
-  verdict hang -n 1 --timeout 2s -- "$windows" stick-in-unload
-  shows 'stuck while running: DllMain'
+  verdict hang -n 1 --timeout 2s -- "$windows" stick-in-unload && shows 'stuck while running: DllMain'
+  hides RtlExitUserProcess
+  QUIETUS_SYMBOLIZER=true verdict hang -n 1 --bare --timeout 2s -- "$windows" stick-in-unload
 }
 
 test_a_death_during_a_crash_report_spoils_no_later_cycle() {

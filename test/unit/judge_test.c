@@ -209,6 +209,7 @@ TEST(a_name_without_a_line_has_to_begin_with_its_function) {
   } cases[] = {
       {"inner", "inner", "", "inner", "inner", 7, 0x2000},
       {"inner", "inner", "", "inner", "known", 0, 0x2000},
+      {"", "known", "0x140001000", "known", "known", 7, 0x2000},
       {"", "known", "", "known", "known", 0, 0x2000},
       {"", "public", "", "public", "public", 0, 0x2000},
       {"inner", "far", "", "inner", "known", 0, 0x2000},

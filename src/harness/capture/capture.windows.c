@@ -97,19 +97,19 @@ typedef struct capture {
   HANDLE process;
   address_space *space;
   const capture_options *options;
-  bool has_probe, is_detaching;
+  bool is_detaching;
   probe_status status;
 } capture;
 
-/* Without a probe, a return address inside a public exit function, by its unwind entry, shows it.
- */
+/* Where no probe has seen it, a return address inside a public exit function, by that function's
+ * own unwind entry, shows the exit. A DLL may have redirected the import of exit before the probe
+ * came. */
 static exit_phase phase_of(const capture *from, const thread_state *thread) {
   if (from->is_detaching)
     return PHASE_DETACH;
-  if (!from->has_probe)
-    return phase_on_stack(thread->frames);
-  return thread->id == from->status.exiting_thread ? (exit_phase)(from->status.phase % PHASE_DETACH)
-                                                   : PHASE_RUNNING;
+  if (thread->id == from->status.exiting_thread)
+    return (exit_phase)(from->status.phase % PHASE_DETACH);
+  return phase_on_stack(thread->frames);
 }
 
 static bool describe_thread(const capture *from, HANDLE handle, thread_state *thread) {
@@ -177,7 +177,8 @@ bool capture_process(uint32_t pid, const capture_options *options, process_state
   HANDLE walked = walker_for(from.process);
   SymInitialize(walked, "", walked == from.process);
   uint64_t status = find_probe_status(from.space);
-  from.has_probe = status && read_memory(from.space, status, &from.status, sizeof from.status);
+  if (status)
+    read_memory(from.space, status, &from.status, sizeof from.status);
   from.is_detaching = is_detaching(from.space);
   *process =
       (process_state){.pid = pid,

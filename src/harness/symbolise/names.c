@@ -40,8 +40,11 @@ bool name_frame(stack_frame *frame, const symbol_answer *here, const symbol_answ
                 const symbol_answer *before_start) {
   const symbol_answer *chosen = choose_answer(frame, here, at_start, before_start);
   const symbol *found = outermost(chosen ? chosen : here);
-  /* It is the export that is already known, but demangled. */
-  if (!chosen && found && frame->export_name && starts_at(found, frame->export_at))
+  /* Even beside a line, the symboliser puts the nearest export in place of the true name. */
+  bool is_only_near =
+      found && frame->export_name && !frame->is_exact && starts_at(found, frame->export_at);
+  /* The symboliser's form of it is demangled. */
+  if (is_only_near)
     replace_text(&frame->export_name, copy_text(found->function));
   if (!chosen || (frame->source && !has_lines(chosen)))
     return false;
@@ -50,9 +53,10 @@ bool name_frame(stack_frame *frame, const symbol_answer *here, const symbol_answ
   FOR_EACH (const symbol, place, chosen->symbols) {
     int64_t line = chosen == here ? place->line : 0;
     if (*place->function && (chosen == here || place == found))
-      APPEND(frame->source, (source_place){copy_text(place->function),
-                                           line ? copy_text(place->file) : NULL, line});
+      APPEND(frame->source,
+             (source_place){copy_text(place == found && is_only_near ? "?" : place->function),
+                            line ? copy_text(place->file) : NULL, line});
   }
-  replace_text(&frame->function, copy_text(found->function));
+  replace_text(&frame->function, is_only_near ? NULL : copy_text(found->function));
   return true;
 }
