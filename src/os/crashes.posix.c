@@ -25,8 +25,8 @@ void quietus__catch_crashes(void (*on_crash)(void)) {
   if (sigaltstack(NULL, &spare) == 0 && (spare.ss_flags & SS_DISABLE) &&
       (spare.ss_sp = quietus__map_memory(SPARE_STACK_SIZE)) != NULL)
     sigaltstack(&(stack_t){.ss_sp = spare.ss_sp, .ss_size = SPARE_STACK_SIZE}, NULL);
-  if (catching_process == quietus__process_id())
-    return;
+  /* Each call goes through them all, since a signal handler's exit may have cut the last one short.
+   */
   crash_handler = on_crash;
   catching_process = quietus__process_id();
   for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) {

@@ -72,6 +72,17 @@ test_a_handler_that_exits_inside_a_write_doubles_nothing() {
   [[ -s doubled ]] || fail "the control doubled nothing"
 }
 
+# The second exit comes while the first is half way through setting up for a hook's crash.
+test_a_crash_is_caught_in_an_exit_that_a_handler_has_taken_over() {
+  printf '%s\n' '#include <quietus/quietus.h>' '#include <signal.h>' '#include <stdio.h>' '#include <stdlib.h>' \
+    'int __real_sigaction(int, const void *, void *), has_raised;' 'int crash(void *unused) { abort(); }' \
+    'int __wrap_sigaction(int number, const void *action, void *old) {' \
+    '  if (number == SIGBUS && !has_raised++) raise(SIGUSR1);' '  return __real_sigaction(number, action, old); }' \
+    'int main(void) { signal(SIGUSR1, quietus_exit); quietus_add_hook("crash", crash, NULL); puts("hello"); quietus_exit(0); }' >twice.c
+  gives 0 gcc -I"$root/include" twice.c "$builds/linux/src/runtime/libquietus.a" -Wl,--wrap=sigaction -o twice
+  gives 10 ./twice && shows hello && shows "hook 'crash' crashed"
+}
+
 test_a_closed_stderr_fails_nothing() {
   equal "$("$exits" warning terminate 2>&- ; echo " $?")" 'hello 0'
   equal "$("$exits" warning terminate 2>/dev/full; echo " $?")" 'hello 1'
